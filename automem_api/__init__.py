@@ -1,0 +1,1 @@
+"""System 1: the HTTP API that agents use by day."""

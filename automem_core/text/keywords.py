@@ -1,0 +1,43 @@
+"""The words that a text is found by."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
+# Vowel signs of the Indic scripts are not `\w`, yet belong to their word.
+_LETTER = rf"(?:[^\W_{_CJK}]|[\u0900-\u0963\u0971-\u0dff])"
+# A trailing ++ or # stays, or C, C++ and C# would be one word.
+_TOKEN = re.compile(rf"([{_CJK}]+)|({_LETTER}+(?:\+\+|#(?!\w))?)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_CLITICS = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b")
+
+# Function words only: published stop lists also drop words such as "work" and "home", which people ask about.
+FUNCTION_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could did do does doing for from had has have having
+    he her hers him his how i if in into is it its just me my of on or our ours she should so some such than that the
+    their theirs them then there these they this those to too us very was we were what when where which while who
+    whom whose why will with would you your yours""".split()  # noqa: SIM905
+)
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents. Scripts that use no spaces are cut into overlapping pairs."""
+    plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())))
+    found: list[str] = []
+    for unspaced, word in _TOKEN.findall(_CLITICS.sub("", plain)):
+        found += [word] if word else [unspaced[i : i + 2] for i in range(max(1, len(unspaced) - 1))]
+    return found
+
+
+@lru_cache(maxsize=65_536)
+def stem(word: str) -> str:
+    # A stemmer is not thread-safe, and costs little to make.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+def keywords(text: str) -> list[str]:
+    """The stems of a text's words in order, function words left out."""
+    return [stem(word) for word in words(text) if word not in FUNCTION_WORDS]

@@ -1,0 +1,1 @@
+"""System 2: the night, as Dagster assets over plain stages."""

@@ -1,0 +1,1 @@
+"""Judgement: one seam, with a local and a model-backed side."""

@@ -348,3 +348,11 @@ def due_in(text: str, said_at: datetime) -> date | None:
             last = max(period.start, period.end - last_night_hours)  # "Friday night" is due on Friday
             return last.astimezone(said_at.tzinfo).date()
     return None
+
+
+def undated(text: str, said_at: datetime) -> str:
+    """The text without the times that it names, since "tomorrow" is wrong by the time anyone reads it."""
+    for _, match in reversed(list(_periods(text, _Clock(said_at, ahead=True)))):
+        if not match["owns"]:  # "Friday's meeting" says which meeting
+            text = text[: match.start()].rstrip() + text[match.end() :]
+    return text.strip()

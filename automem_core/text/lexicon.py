@@ -10,6 +10,9 @@ def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
+_NOT_PAST = word_set("am are would could should might")
+
+
 def any_of(listed: str) -> str:
     """A regular expression for any of some comma-separated phrases, as whole words."""
     phrases = [" ".join(phrase.split()) for phrase in listed.split(",") if phrase.strip()]
@@ -69,4 +72,4 @@ def is_gerund(word: str) -> bool:
 def is_past(word: str) -> bool:
     """A past tense or participle. Verbs whose past looks like their present ("put") do not count."""
     inflected = is_verb(word) and lemma(word) != word
-    return inflected and not (is_third_person(word) or is_gerund(word) or word in ("am", "are"))
+    return inflected and not (is_third_person(word) or is_gerund(word) or word in _NOT_PAST)

@@ -48,6 +48,8 @@ _NAMED_DAYS = {"day before yesterday": -2, "yesterday": -1, "today": 0, "tomorro
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # Hours after the day's midnight. A night runs into the next day.
 _DAY_PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30)}
+# A deadline's last hours, if they fall this soon after midnight, belong to the day before: "Friday night" is Friday.
+_SMALL_HOURS = timedelta(hours=6, seconds=1)
 
 _COUNT = rf"(?:a )?(\d{{1,4}}|{'|'.join(_COUNTS)})(?: of)?"
 _UNIT = "(minute|hour|day|week|fortnight|month|quarter|year)s?"
@@ -61,6 +63,8 @@ _MONTH = (
 _YEAR = r"(?:19|20)\d\d"
 _NTH = r"\d\d?(?:st|nd|rd|th)"
 _DAY_NUMBER = rf"(?:{_NTH}|\d\d?)"
+# In "Friday, 6 June" the date decides, not the weekday.
+_DATE_FOLLOWS = rf"(?:(?:the )?{_NTH}|\d\d? {_MONTH}|{_MONTH} \d)"
 
 
 class _Clock(NamedTuple):
@@ -143,7 +147,7 @@ def _weekday(clock: _Clock, step: str | None, name: str, part: str | None, week:
 @lru_cache(maxsize=1024)
 def _parse_date(written: str) -> date:
     """A missing day reads as the first, and a missing year as a leap year, which has every date."""
-    import dateparser  # a third of a second to import, and most processes never meet a written date
+    import dateparser  # half a second to load, and most processes never meet a written date
 
     # The base never changes: dateparser rebuilds its tables for each new set of settings.
     leap_year = datetime(2000, 1, 1)  # noqa: DTZ001
@@ -205,12 +209,10 @@ _FORMS: dict[str, Callable[..., Period]] = {
     "this (morning|afternoon|evening)": lambda clock, part: _day(clock.midnight, part),
     "tonight": lambda clock: _day(clock.midnight, "evening"),
     "last night": lambda clock: _named_day(clock, "yesterday", "night"),
-    rf"(?:{_STEP} )?{_WEEKDAY}(?: {_PART})?(?: (this|last|next) week)?(?!,? (?:the )?(?:\d\d? |{_NTH}|{_MONTH} \d))": (
-        _weekday
-    ),
+    rf"(?:{_STEP} )?{_WEEKDAY}(?: {_PART})?(?: (this|last|next) week)?(?!,? {_DATE_FOLLOWS})": _weekday,
     rf"(this|last|next) week,? on {_WEEKDAY}": lambda clock, week, name: _weekday(clock, None, name, None, week),
-    rf"(?:the (?=current|next week|coming)|(?!past (?!weekend))(?!this past (?!weekend))){_STEP} "
-    "(weekend|week|month|quarter|year)(?!s)": _calendar,
+    f"(?:the )?{_STEP} (weekend)": _calendar,
+    "(?:the (?=current))?(this|current|last|previous|next) (week|month|quarter|year)": _calendar,
     "(?:(?:the )?end of (?:the )?|the (?=weekend))(weekend|week|month|quarter|year)": (
         lambda clock, unit: _calendar(clock, None, unit)
     ),
@@ -250,6 +252,9 @@ _TIME_WORD = re.compile(
     rf"(?:day|night|morning|afternoon|evening|tomorrow|eod|weekend|{_UNIT}|\b{_MONTH}|{_YEAR}|{_NTH})\b"
 )
 
+# A time that does not say which week or year it is in.
+_FLOATING = re.compile(f"{_WEEKDAY}|(?:the )?(?:{_DAY_NUMBER} (?:of )?)?{_MONTH}(?: {_DAY_NUMBER})?")
+
 # On their own these are also names, verbs and quantities. They are times only after one of their prepositions.
 _NEEDS_CUE = (
     (re.compile(f"{_MONTH}|{_YEAR}"), {"in", "during", "since", "before", "after", "until", "till", "by"}),
@@ -278,10 +283,8 @@ def _read(match: re.Match[str], clock: _Clock) -> Period | None:
         cue = (match["cue"] or "").lower()
         if match["first"]:
             # "Between March and May 2024" counts its March back from that May, not from today.
-            relative = (
-                re.search("day|last|this|ago", match["first"].lower()) and match["first"].lower() not in _WEEKDAYS
-            )
-            start = _resolve(match["first"], clock if relative else _Clock(min(start, clock.now))).start
+            origin = _Clock(min(start, clock.now)) if _FLOATING.fullmatch(match["first"].lower()) else clock
+            start = _resolve(match["first"], origin).start
         elif cue in ("since", "after") and not clock.ahead:
             start, end = start if cue == "since" else end, clock.midnight + _DAY
         elif cue in ("before", "until", "till", "by") and not clock.ahead:
@@ -344,9 +347,7 @@ def due_in(text: str, said_at: datetime) -> date | None:
     """The last day of the first time still to come that a plan names, in `said_at`'s zone."""
     for period, _ in _periods(text, _Clock(said_at, ahead=True)):
         if period.end > said_at:
-            last_night_hours = timedelta(hours=_DAY_PARTS["night"][1] - 24, seconds=1)
-            last = max(period.start, period.end - last_night_hours)  # "Friday night" is due on Friday
-            return last.astimezone(said_at.tzinfo).date()
+            return max(period.start, period.end - _SMALL_HOURS).astimezone(said_at.tzinfo).date()
     return None
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from automem_core.text.periods import Period, due_in, period_in, read_period
+from automem_core.text.periods import Period, due_in, period_in, read_period, undated
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2025, 6, 11, 15, 30, tzinfo=BERLIN)  # a Wednesday
@@ -200,6 +200,14 @@ def test_a_plan_is_due_on_the_last_day_that_it_names(plan: str, due: str) -> Non
 )
 def test_a_plan_that_names_no_time_to_come_has_no_due_date(plan: str) -> None:
     assert due_in(plan, NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("plan", "line"),
+    [("Call the bank by Friday about the loan", "Call the bank about the loan"), ("Prepare Friday's talk", None)],
+)
+def test_a_plan_loses_its_deadline_but_not_its_subject(plan: str, line: str | None) -> None:
+    assert undated(plan, NOW) == (line or plan)
 
 
 WORDS = "since between and last next this past the of in ago 0 3 29 31st 9999 2024 may Feb Friday days years week İ ٣"

@@ -8,7 +8,7 @@ from automem_core.text.lexicon import any_of
 _WORRY = """worried, worrying, worries me, (?:i|we) (?:still |really )?worry, worries (?:about|that), anxious, uneasy,
     nervous about, concerned (?:about|that), concerns me, (?:my|our) (?:main |biggest )?(?:concern|worry|fear),
     afraid (?:of|that), scared (?:of|that|about), dread(?:s|ing)?, stressed(?! (?:the|that|how)), stressing,
-    overwhelmed(?! (?:by|with) (?:joy|love|gratitude|the support)), burn(?:ed|t) out, losing sleep, can not sleep,
+    overwhelmed(?! by| with (?:joy|love|gratitude)), burn(?:ed|t) out(?! on), losing sleep, can not sleep,
     keeps me (?:up|awake), weighing on, (?:bothering|bothers|nagging(?: at)?) me, frustrated"""
 _FAILING = """failing, crashing, breaking, freezing, hanging, dropping, leaking, hurting, aching, timing out,
     acting up, playing up, flaring up, stalling, overheating, disconnecting, going down"""
@@ -28,7 +28,9 @@ _CONCERN = re.compile(
     )
 )
 # Before the cue, these make it someone else's, a supposition or a thing of the past.
-_NOT_OURS_NOW = re.compile(any_of("you, your, if, when, whenever, in case, less, used to, stopped, was, were"))
+_NOT_OURS_NOW = re.compile(
+    any_of("you, your, if, when, whenever, in case, less, used to, to (?:feel|be), stopped, was, were")
+)
 _RESOLVED = re.compile(
     any_of("(?<!not )(?<!not been )(?:fixed|resolved|solved), relieved, went away, turned out fine, not any ?more")
 )

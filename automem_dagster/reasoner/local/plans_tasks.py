@@ -6,18 +6,9 @@ from functools import lru_cache
 
 from automem_core.text.grammar import CALENDAR_WORDS, FILLERS, NUMBER_WORDS, PREPOSITIONS, Token, split_speaker, tokens
 from automem_core.text.keywords import FUNCTION_WORDS, stem
-from automem_core.text.lexicon import is_base_verb, is_known, is_noun, is_verb, lemma, word_set
+from automem_core.text.lexicon import is_adjective, is_adverb, is_base_verb, is_known, is_noun, is_verb, lemma, word_set
 
 DETERMINERS = word_set("a an the my our your his her their some this that these those all")
-# Any run of the adverbs that may stand between a subject and its verb, each with its space.
-ADVERBS = (
-    r"(?:(?:also|still|just|now|already|even|then|first|soon|all|both|(?!(?:app|rep|supp)ly|\w*family)\w\w\w+ly) )*"
-)
-# A list of things to do, as opposed to a list of films or of attendees.
-LIST = (
-    r"(?:(?:my|our|the|your) )?(?:(?:\w+ )?(?:to-?dos?|to do|tasks?|shopping|backlog|reminders)(?: list)?"
-    r"|(?<=my )list|(?<=our )list)\b"
-)
 
 _CLAUSE_END = re.compile(
     r"""[;:!?]\s | \s[-–]\s | — | \s\( | \s\[
@@ -29,14 +20,14 @@ _CLAUSE_END = re.compile(
 )
 _CLOCK_TIME = re.compile(r"\bat \d\d?(?::\d\d)? ?(?:[ap]m)?\b", re.IGNORECASE)
 
-_PARTICLES = word_set("up out off back down over")
+PARTICLES = word_set("up out off back down over")
 # They say when or how much, and never which task.
 _INCIDENTAL = (
     FUNCTION_WORDS
     | FILLERS
     | CALENDAR_WORDS
     | DETERMINERS
-    | _PARTICLES
+    | PARTICLES
     | word_set(
         """already finally again anymore earlier later early soon now ago last next morning afternoon evening night
         day days week weeks month minute minutes hour hours myself ourselves one ones thing things stuff something
@@ -59,6 +50,7 @@ _ALIKE = [
         "review read check",
         "clean tidy organize organise declutter",
         "pay settle",
+        "get have",
         "update upgrade bump",
         "set configure install",
         "deploy release ship publish launch",
@@ -76,6 +68,8 @@ class Task:
     verb: str | None
     """None for an appointment, or for a task named by its thing alone."""
     thing: tuple[str, ...]
+    heads: frozenset[str]
+    """The last noun of the thing, or of each thing in a list."""
     details: frozenset[tuple[str, str]]
     """Each further word, with the preposition that it follows."""
     marks: frozenset[str]
@@ -91,16 +85,18 @@ def first_clause(text: str) -> str:
 @lru_cache(maxsize=8192)
 def read_task(phrase: str) -> Task:
     """A phrase that opens with its verb, in any form, or else with its thing."""
-    words = [token for token in tokens(_CLOCK_TIME.sub("", phrase)) if token.is_word]
+    words = [token for token in tokens(_CLOCK_TIME.sub("", phrase)) if token.is_word or token.word == ","]
     verb = _verb(words)
     thing: list[str] = []
-    details, marks, preposition = set(), set(), None
+    heads, details, marks, preposition = set(), set(), set(), None
     for position, token in enumerate(words[bool(verb) :], bool(verb)):
         if token.word == "to" and thing and _states_purpose(words[position + 1 :]):
             break
-        if token.word in PREPOSITIONS or token.word in ("that", "i", "we"):
+        if token.word in (",", "and"):
+            heads.update(thing[-1:])
+        elif token.word in PREPOSITIONS or token.word in ("that", "i", "we"):
             preposition = token.word if thing else None
-        elif token.word not in _INCIDENTAL:
+        elif token.word not in _INCIDENTAL and not _is_manner(token.word):
             term = _term(token)
             if token.is_number or (position and token.text != token.word):
                 marks.add(term)
@@ -109,7 +105,9 @@ def read_task(phrase: str) -> Task:
             elif not (thing and token.lemma in _LIGHT_NOUNS):
                 thing.append(term)
     terms = {*thing, *(term for _, term in details), *([stem(verb)] if verb else [])}
-    return Task(verb, tuple(thing), frozenset(details), frozenset(marks), frozenset(terms))
+    return Task(
+        verb, tuple(thing), frozenset({*heads, *thing[-1:]}), frozenset(details), frozenset(marks), frozenset(terms)
+    )
 
 
 def _verb(words: list[Token]) -> str | None:
@@ -131,6 +129,10 @@ def _states_purpose(after_to: list[Token]) -> bool:
     return not is_noun(after_to[0].word) or after_to[1].word in DETERMINERS
 
 
+def _is_manner(word: str) -> bool:
+    return word.endswith("ly") and is_adverb(word) and not is_adjective(word)
+
+
 def _term(token: Token) -> str:
     return NUMBER_WORDS.get(token.word) or stem(token.lemma)
 
@@ -142,10 +144,10 @@ def same_verb(a: str | None, b: str | None) -> bool:
 
 
 def same_thing(a: Task, b: Task) -> bool:
-    """Whether both are about one thing. Either may say less than the other, but neither may say otherwise."""
+    """Whether `b` covers what `a` is about. Either may describe it in fewer words, but neither in conflicting ones."""
     if not (a.thing and b.thing):
         return a.verb is not None and a.verb == b.verb and all(map(str.isdigit, a.thing + b.thing))
-    if a.thing[-1] not in b.terms or b.thing[-1] not in a.terms:
+    if not a.heads <= b.terms or b.heads.isdisjoint(a.terms):
         return False
     only_a, only_b = a.terms - b.terms, b.terms - a.terms
     if only_a & a.marks and only_b & b.marks:
@@ -174,4 +176,5 @@ def same_plan(a: str, b: str) -> bool:
     (owner_a, task_a), (owner_b, task_b) = read_plan(a), read_plan(b)
     if owner_a != owner_b:
         return False
-    return task_a.terms == task_b.terms or (same_verb(task_a.verb, task_b.verb) and same_thing(task_a, task_b))
+    alike = same_verb(task_a.verb, task_b.verb) and same_thing(task_a, task_b) and same_thing(task_b, task_a)
+    return alike or task_a.terms == task_b.terms

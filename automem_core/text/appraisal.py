@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from string import punctuation
 from typing import Any
 
 from automem_core.text import cues
@@ -25,9 +26,10 @@ TRIVIAL, ORDINARY, NOTABLE, KEY = 0.2, 0.5, 0.7, 0.8
 # Confidence in a type: named by a turn of phrase, inferred from grammar, or assumed for want of either.
 _CUED, _INFERRED, _ASSUMED = 0.8, 0.7, 0.5
 # A text shows its kind and mood early, and VADER's time grows with the square of the length.
-_CHARACTERS_READ, _WORDS_FELT = 600, 60
+_CHARACTERS_READ, _WORDS_FELT = 400, 60
 # One mild word ("fine", "no") moves VADER about this far without the text expressing a feeling.
 _NEUTRAL_BAND = 0.3
+_LONGEST_SMALL_TALK = 80
 
 _STANDING_TYPES = (
     ("Decision", cues.DECISION),
@@ -35,8 +37,11 @@ _STANDING_TYPES = (
     ("Style", cues.STYLE),
     ("Insight", cues.INSIGHT),
 )
-_OBJECT_OPENERS = word_set("the a an my our your his her their some this that all me him them it up out off back")
+_DETERMINERS = word_set("the a an my our your his her their some all")
+_OBJECT_OPENERS = _DETERMINERS | word_set("this that me him them it up out off back")
 _PRESENT_AUXILIARIES = AUXILIARIES - word_set("was were did had been be have has")
+_OPENING_CLAUSES = 2
+_DIGIT = re.compile(r"\d")
 _MEASURE = re.compile(r"[$€£¥₹]\d|\d ?(?:kg|lbs?|km|miles|steps|bpm|kcal|calories|°|eur|usd|euros|dollars)|\d/\d")
 
 
@@ -65,7 +70,7 @@ def appraise(text: str) -> Appraisal:
     ]
     plain = "\n".join(" ".join(token.word for token in statement) for statement in statements)
     kind, confidence = _classify([statement for statement in statements if statement], plain)
-    if confidence < _CUED and not is_english(said):
+    if confidence < _CUED and not is_english(said[:_LONGEST_SMALL_TALK]):
         return Appraisal("Context", _ASSUMED, ORDINARY, 0.0, episodic=bool(_MEASURE.search(plain)))
 
     usual = NOTABLE if kind in ("Decision", "Preference") else ORDINARY
@@ -74,8 +79,10 @@ def appraise(text: str) -> Appraisal:
 
 
 def _classify(statements: list[list[Token]], plain: str) -> tuple[str, float]:
-    happenings = [statement for statement in statements if _tells_of_event(statement)]
-    if _is_goal(plain):
+    # Deep in a note, a past tense is background to its point, unless the writer is the one who acted.
+    told = [*statements[:_OPENING_CLAUSES], *map(_from_first_person, statements)]
+    happenings = [statement for statement in told if _tells_of_event(statement)]
+    if any(_is_goal(line) for line in plain.splitlines()) and not any(map(_has_figure, happenings)):
         return "Decision", _INFERRED
     # A purchase stays an event even when its teller enjoyed it.
     if happenings and _MEASURE.search(plain) and not cues.DECISION.search(plain):
@@ -94,26 +101,40 @@ def _classify(statements: list[list[Token]], plain: str) -> tuple[str, float]:
     return "Context", _ASSUMED
 
 
+def _from_first_person(statement: list[Token]) -> list[Token]:
+    """The clause from a later "I" or "we" on: "which reminds me that I paid the bill"."""
+    starts = [position for position, token in enumerate(statement) if token.word in ("i", "we")]
+    return statement[starts[-1] :] if starts else []
+
+
+def _has_figure(statement: list[Token]) -> bool:
+    return any(token.is_number for token in statement) and not any(t.lemma in ("decide", "set") for t in statement)
+
+
 def _is_goal(plain: str) -> bool:
     """A figure to keep to: "I want to run 20 km a week"."""
-    wished = cues.WISH.search(plain) or cues.GOAL.search(plain)
-    return bool(wished and cues.RATE.search(plain) and any(map(str.isdigit, plain)))
+    if not (_DIGIT.search(plain) and cues.RATE.search(plain)):
+        return False
+    return bool(cues.WISH.search(plain) or cues.GOAL.search(plain))
 
 
 def _tells_of_event(statement: list[Token]) -> bool:
     """Whether the clause's first verb is an action in the past."""
     words = [token.word for token in statement]
-    for position, (token, after) in enumerate(zip(statement, [*words[1:], ""], strict=True)):
+    for position, (token, after) in enumerate(zip(statement, [*words[1:], ""], strict=False)):
         word = token.word
         if word in _PRESENT_AUXILIARIES or word in ("that", "which", "who", "when", "if"):
             return False
         if position and is_third_person(word) and word != "has" and not is_past(after):
             return False
-        if is_past(word) and not (position and words[position - 1] in _OBJECT_OPENERS - {"it", "this"}):
+        if is_past(word) and not (position and words[position - 1] in _DETERMINERS):
+            if word == "got" and words[position - 1] in ("have", "has"):
+                return False
             if token.lemma == "be" and is_past(after):
                 continue
-            return token.lemma not in cues.STATE_VERBS and not _describes_subject(words[position:])
-        if position and words[position - 1] in PRONOUNS and is_base_verb(word) and word != "have":
+            is_state = token.lemma in cues.STATE_VERBS and (token.lemma != "use" or after == "to")
+            return not is_state and not _describes_subject(words[position:])
+        if position and words[position - 1] in PRONOUNS and is_base_verb(word) and word not in ("have", "even"):
             return False
     return False
 
@@ -144,6 +165,8 @@ def _is_reading(statements: list[list[Token]], plain: str) -> bool:
 
 def _is_small_talk(said: str) -> bool:
     """Whether it has a pleasantry, and beyond that only function words and the name of whoever is greeted."""
+    if len(said) > _LONGEST_SMALL_TALK:
+        return False
     found = [token for token in tokens(said) if token.is_word]
     pleasant = [token.lemma in cues.PLEASANTRIES or token.word in cues.PLEASANTRIES for token in found]
     for position, token in enumerate(found):
@@ -161,10 +184,22 @@ def _vader() -> Any:
     return SentimentIntensityAnalyzer()
 
 
+@lru_cache(maxsize=65_536)
+def _is_charged(word: str) -> bool:
+    vader = _vader()
+    return word in vader.emojis or word in vader.lexicon or word.strip(punctuation).lower() in vader.lexicon
+
+
 def _valence(said: str) -> float:
     vader = _vader()
     # VADER spells each emoji out in words, so they are counted as words here.
     spaced = said if said.isascii() else "".join(f" {mark} " if mark in vader.emojis else mark for mark in said)
-    felt = spaced.split()[:_WORDS_FELT]
+    words = spaced.split()[:_WORDS_FELT]
+    # It weighs a word by the three before it and by "but". Leaving out the rest saves most of its time.
+    charged = [i for i, word in enumerate(words) if _is_charged(word)]
+    if not charged:
+        return 0.0
+    near = {i - back for i in charged for back in range(4)}
+    felt = [word for i, word in enumerate(words) if i in near or word == "but"]
     compound = float(vader.polarity_scores(" ".join(felt))["compound"])
     return compound if abs(compound) > _NEUTRAL_BAND else 0.0

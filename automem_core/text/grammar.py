@@ -85,17 +85,20 @@ _SPELLED_OUT = {
     **{"n't": " not", "'m": " am", "'re": " are", "'ve": " have", "'ll": " will", "'d": " would"},
 }
 _TOKEN = re.compile(
-    r"""(?<![\w.])[-+]?[$€£¥₹]?\.?\d+(?:[.,:/-]\d+)*\w*%?   # -5, $4.50, 2026-03-01, 10:30am, 80%
+    r"""[a-z]+(?=[ ,]|$)                                    # the common case, first for speed
+    | (?<![\w.])[-+]?[$€£¥₹]?\.?\d+(?:[.,:/-]\d+)*\w*%?   # -5, $4.50, 2026-03-01, 10:30am, 80%
     | (?<!\S)(?:--?|[./~@\#]+)\w+(?:[-./]\w+)*              # --force, .env, /etc/hosts, @dana
+    | (?<![\w-])(?:[a-z]+-)+\d\w*                           # eu-west-2, ENG-41
     | \w+(?:(?:[./@&]|'(?!s\b))\w+)*(?:\+\+|\#(?!\w))?      # word, Fly.io, O'Brien, C++, C#
     | 's\b
     | [:;]-?[()](?!\w) | != | \S                            # a smiley, or any other mark
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_DIGIT = re.compile(r"\d")
 # A full stop after an initial or a title ends no sentence.
 _SENTENCE_END = re.compile(
-    r"""(?:(?<=[.!?])|(?<=[.!?]["')*]))
+    r"""(?=\s)(?:(?<=[.!?])|(?<=[.!?]["')*]))
     (?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Jr|vs)\.)(?<!\bMrs\.)(?<!\b(?:e\.g|i\.e)\.)\s+ | \n+""",
     re.VERBOSE,
 )
@@ -152,13 +155,21 @@ def _spell_out(contraction: re.Match[str]) -> str:
 
 def expand(text: str) -> str:
     """The text with plain quotation marks and its contractions spelled out."""
-    return _CONTRACTION.sub(_spell_out, unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY))
+    plain = text if text.isascii() else unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
+    # Most text has no contraction, and these marks of one are far quicker to look for.
+    may_contract = any(mark in plain.lower() for mark in ("'", "cannot", "nna", "gotta"))
+    return _CONTRACTION.sub(_spell_out, plain) if may_contract else plain
 
 
 @lru_cache(maxsize=4096)
 def tokens(text: str) -> tuple[Token, ...]:
     """Words, numbers and marks in order, with contractions spelled out."""
-    return tuple(Token(found, found.casefold()) for found in _TOKEN.findall(expand(text)))
+    return tuple(map(_token, _TOKEN.findall(expand(text))))
+
+
+@lru_cache(maxsize=65_536)
+def _token(written: str) -> Token:
+    return Token(written, written.casefold())
 
 
 def sentences(text: str) -> list[str]:
@@ -203,7 +214,11 @@ def names(text: str) -> frozenset[str]:
 
 def numbers(text: str) -> tuple[str, ...]:
     """Numbers in order, with their signs and currencies. Small ones written as words become digits."""
-    return tuple(NUMBER_WORDS.get(token.word, token.word) for token in tokens(text) if token.is_number)
+    return tuple(
+        NUMBER_WORDS.get(token.word, token.word)
+        for token in tokens(text)
+        if token.is_number or _DIGIT.search(token.word)
+    )
 
 
 def dates(text: str) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ Embeddings put "Pump 14 leaks" nearer to "Pump 15 leaks" than to most of its par
 rules a pair out; the words decide.
 """
 
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,7 +12,11 @@ from automem_core.text.appraisal import appraise
 from automem_core.text.grammar import (
     FILLERS,
     NEGATIONS,
+    NUMBER_WORDS,
+    PREPOSITIONS,
+    Token,
     dates,
+    drop_lead_in,
     is_question,
     names,
     numbers,
@@ -21,32 +26,29 @@ from automem_core.text.grammar import (
 from automem_core.text.keywords import FUNCTION_WORDS, stem
 from automem_core.text.lexicon import is_past, lemma, word_set
 from automem_core.text.synonyms import plainest
-from automem_core.text.wording import fingerprint
 
 # Under these, even texts that pass every test of wording tend to be about different things.
-_MERGE_SIMILARITY, _SLOT_SIMILARITY = 0.8, 0.6
-# From here up, a word that only one text has is an elaboration, not another fact.
-_ELABORATION_SIMILARITY = 0.8
+_MERGE_SIMILARITY, _SLOT_SIMILARITY = 0.75, 0.6
 
-# Words that stress or frame a statement and add nothing to it.
-_FRAMING = FILLERS | word_set(
-    "always every each ever sure ensure remember forget must need also currently still now quite all make time 's"
+# Function words, and those that stress a statement and add nothing to it.
+_UNSAID = FUNCTION_WORDS | FILLERS | word_set("always every each ever must also currently still now quite")
+# Words that paraphrases of a note add, drop and swap freely. Too much of a risk for a merge, none for a result slot.
+_LOOSE_WORDS = word_set(
+    """run use make get go take need require pass first time all suite test code change rule habit thing user choice
+    choose decide important strongly generally usually"""
 )
+_LOOSE = frozenset(map(stem, _LOOSE_WORDS))
 # Small words that turn a statement into another when one takes another's place.
 _CONTRASTS = (
-    word_set("on off"),
-    word_set("before after during"),
-    word_set("to from"),
-    word_set("for against"),
+    word_set("to from for"),
     word_set("and or"),
-    word_set("he she i we you they"),
-    word_set("his her my our your their"),
-    word_set("can must may should will"),
+    word_set("he she i we they"),
+    word_set("his her my our their"),
 )
 # A statement with one of these claims something else than the statement without.
 _QUALIFIERS = word_set(
-    """if unless except only maybe perhaps probably might could would sometimes rarely seldom almost former formerly
-    ex stop quit want hope plan try consider off until less more under over"""
+    """if when unless except only maybe perhaps probably may might could would can will some sometimes rarely seldom
+    almost nearly barely formerly previously too"""
 )
 
 
@@ -58,7 +60,6 @@ class _Gist:
     words: frozenset[str]
     terms: tuple[str, ...]
     """The content words in order, each as the stem of its plainest synonym."""
-    episodic: bool
 
 
 def says_the_same(a: str, b: str, similarity: float) -> bool:
@@ -66,56 +67,85 @@ def says_the_same(a: str, b: str, similarity: float) -> bool:
     if similarity < _MERGE_SIMILARITY:
         return False
     one, other = _gist(a), _gist(b)
-    if one.episodic or other.episodic or not one.terms:
-        return False
-    return fingerprint(a) == fingerprint(b) or (_agree(one, other) and set(one.terms) == set(other.terms))
+    return (
+        _agree(one, other)
+        and set(one.terms) == set(other.terms)
+        and _keep_their_order(one.terms, other.terms)
+        and not _swap_within(one, other, PREPOSITIONS | {"'s"})  # "works for Ana" and "works with Ana"
+        and not (appraise(a).episodic or appraise(b).episodic)
+    )
 
 
 def interchangeable(a: str, b: str, similarity: float) -> bool:
-    """Whether a reader shown one text has no need of the other. Nothing is lost by a mistake but a result slot."""
+    """Whether a reader shown one text has no need of the other. A mistake costs only a result slot."""
     if similarity < _SLOT_SIMILARITY:
         return False
     one, other = _gist(a), _gist(b)
-    if not (one.terms and other.terms and _agree(one, other)):
-        return False
-    fewer, more = sorted((set(one.terms), set(other.terms)), key=len)
-    # When each has a word that the other lacks, one thing has taken another's place: tea and coffee.
-    elaborates = similarity >= _ELABORATION_SIMILARITY and fewer < more and 2 * len(more - fewer) <= len(fewer) + 1
-    return fewer == more or elaborates
+    first, second = ([term for term in gist.terms if term not in _LOOSE] for gist in (one, other))
+    # With next to nothing else in common, the loose words are the point: "runs tests" and "makes tests".
+    if len(first) < 2:
+        first, second = list(one.terms), list(other.terms)
+    return _agree(one, other) and set(first) == set(second) and _keep_their_order(tuple(first), tuple(second))
 
 
 def _agree(one: _Gist, other: _Gist) -> bool:
     if one.fixed != other.fixed or not (one.names <= other.words and other.names <= one.words):
         return False
-    if any((one.words - other.words) & group and (other.words - one.words) & group for group in _CONTRASTS):
+    # "Ana manages Ben" and "Ana is managed by Ben" have their terms in the same order.
+    # So have "Ana's boss is Ben" and "Ana is the boss of Ben".
+    if len(one.names) > 1 and (one.words ^ other.words) & {"by", "of"}:
         return False
-    return _same_roles(one.terms, other.terms)
+    return not any(_swap_within(one, other, group) for group in _CONTRASTS)
 
 
-def _same_roles(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Whether the shared terms keep their order, but for one run of them moving as a block.
+def _swap_within(one: _Gist, other: _Gist, group: frozenset[str]) -> bool:
+    """Whether each text has a word of the group that the other lacks."""
+    return bool((one.words - other.words) & group and (other.words - one.words) & group)
+
+
+def _keep_their_order(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether the terms come in the same order, but for the last few moving to the front as a block.
 
     "Before committing, run pytest" moves a block. "Ana manages Ben" and "Ben manages Ana" swap two around a third.
     """
-    first = list(dict.fromkeys(term for term in one if term in other))
-    second = list(dict.fromkeys(term for term in other if term in one))
-    return any(first[cut:] + first[:cut] == second for cut in range(len(first)))
+    cuts = range(len(one)) if len(one) > 2 else range(min(1, len(one)))
+    return any(one[cut] == other[0] and one[cut:] + one[:cut] == other for cut in cuts)
 
 
 @lru_cache(maxsize=8192)
 def _gist(text: str) -> _Gist:
     speaker, said = split_speaker(text)
-    words = plainest([token.word for token in tokens(said) if token.is_word])
-    content = [word for word in words if word not in FUNCTION_WORDS and word not in _FRAMING and word not in NEGATIONS]
+    found = tokens(drop_lead_in(said))
+    days = dates(said)
+    words = plainest([token.word for token in found if token.is_word])
+    content = ["not" if word in NEGATIONS else word for word in words if word not in _UNSAID]
+    # "3 May" is "May 3": a lone date is compared apart from the order of the words.
+    placed = [word for word in content if word not in days or len(days) > 1]
+    terms = tuple(NUMBER_WORDS.get(word) or stem(lemma(word)) for word in placed)
     fixed = (
         speaker,
         is_question(said),
-        sum(word in NEGATIONS for word in words),
-        any(word in ("was", "were", "did", "had") for word in words) or any(map(is_past, content[:2])),
+        content.count("not"),
+        _is_about_the_past(words),
         numbers(said),
-        dates(said),
-        _QUALIFIERS.intersection(map(lemma, words)),
+        days,
+        _QUALIFIERS.intersection(words),
+        tuple(token.word for token in found if _is_symbol(token)),
+        words[-1:] == ["on"],
     )
-    terms = tuple(stem(lemma(word)) for word in content)
-    every_word = frozenset(words) | {token.word for token in tokens(said)}
-    return _Gist(fixed, names(said), every_word, terms, appraise(text).episodic)
+    return _Gist(fixed, names(said), frozenset(words) | {token.word for token in found}, terms)
+
+
+def _is_about_the_past(words: list[str]) -> bool:
+    """Whether it has a past tense. The participle of "is hosted" is none."""
+    for word in words:
+        if word in ("is", "are", "am", "be", "has", "have"):
+            return False
+        if is_past(word):
+            return True
+    return False
+
+
+def _is_symbol(token: Token) -> bool:
+    is_sign = token.word in ("%", "!=") or unicodedata.category(token.word[0]).startswith("S")
+    return is_sign and not token.is_word and token.word != "`"

@@ -16,6 +16,8 @@ _PUNCTUATION = frozenset(".,;:!\"'`()[]-–—…*_。，、！「」") | {"'s"}
 _SAME_WORD = {"am": "is", "are": "is", "were": "was", "&": "and", "？": "?"}
 # What follows a title is a name, even if it reads as a plural: Mr Banks is not Mr Bank.
 _TITLES = word_set("mr mrs ms dr prof")
+# After these, "A" is a letter.
+_LETTERED = word_set("plan vitamin type group option grade class hepatitis service team building room gate")
 _THOUSANDS = re.compile(r"\W?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 
 
@@ -56,28 +58,24 @@ def _without_padding(sentence: tuple[Token, ...]) -> list[Token]:
 
 def _is_padding(before: str, word: str, after: str) -> bool:
     if word in ARTICLES:
-        return after[:1].isalnum() and after not in ("few", "little")  # not "plan A", "A+" or "a few"
+        is_letter = word == "a" and (before in _LETTERED or after in ("positive", "negative"))
+        return not is_letter and after not in ("", ".", ",", "+", "-", "few", "little")
     if word in FILLERS:
         return before not in NEGATIONS or word in ("really", "actually")  # "not just tea" is not "not tea"
     if word in ("-", "*"):
-        return not _is_arithmetic(before, word, after)
+        return not _is_sign(before, word, after)
     return word in _PUNCTUATION
 
 
-def _is_arithmetic(before: str, sign: str, after: str) -> bool:
-    """Whether a dash or star is a sign ("O-", "5 * 3", "* * 5") rather than a hyphen, a bullet or emphasis."""
-    lettered = sign == "-" and len(before) in (1, 2) and before.isalpha() and not after.isalpha()
-    return lettered or (before[-1:].isdigit() and not after.isalpha()) or (after[:1].isdigit() and not before.isalpha())
+def _is_sign(before: str, mark: str, after: str) -> bool:
+    """Whether a dash or star is a sign ("O-", "5 * 3") rather than a hyphen, a bullet or emphasis."""
+    if before.isalpha() and len(before) <= 2 and mark == "-":
+        return before in ("a", "b", "ab", "o") or not after.isalpha()
+    return (before[-1:].isdigit() and not after.isalpha()) or (after[:1].isdigit() and not before.isalpha())
 
 
 def _is_code(written: str) -> bool:
     """Passwords and keys, such as "xK9p", are the one place where case is meaning."""
-    return (
-        not written.isalpha()
-        and any(map(str.isdigit, written))
-        and written[1:]
-        not in (
-            written[1:].lower(),
-            written[1:].upper(),
-        )
-    )
+    if written.isalpha() or not any(map(str.isdigit, written)):
+        return False
+    return written[1:] not in (written[1:].lower(), written[1:].upper())

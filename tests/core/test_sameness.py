@@ -1,0 +1,90 @@
+import pytest
+
+from automem_core.text.sameness import interchangeable, says_the_same
+
+# As near as look-alikes come. The words alone must keep them apart.
+VERY_SIMILAR = 0.99
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Always run pytest before committing.", "Run pytest before every commit."),
+        ("Always run pytest before committing.", "Before committing, always execute pytest."),
+        ("Dana lives in Porto", "Dana is based in Porto"),
+        ("I love jazz", "I'm a big fan of jazz"),
+        ("The frontend package manager is npm", "npm is the frontend package manager"),
+        ("Sam's birthday is 3 May", "Sam's birthday is on May 3"),
+        ("Kim has two children", "Kim has 2 kids"),
+    ],
+)
+def test_paraphrases_of_a_standing_fact_say_the_same(one: str, other: str) -> None:
+    assert says_the_same(one, other, 0.9)
+    assert says_the_same(other, one, 0.9)
+
+
+@pytest.mark.parametrize(
+    "paraphrase",
+    [
+        "Make sure pytest is run prior to committing.",
+        "Never commit without running pytest first.",
+        "Before you commit, run the pytest suite.",
+        "Pytest must pass before any commit.",
+        "Remember to run pytest before you commit.",
+        "Run the tests with pytest before making a commit.",
+    ],
+)
+def test_looser_paraphrases_share_a_result_slot(paraphrase: str) -> None:
+    assert interchangeable("Always run pytest before committing.", paraphrase, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Noor can eat peanuts", "Noor cannot eat peanuts"),
+        ("Noor can swim", "Noor swims"),
+        ("Backups are on", "Backups are off"),
+        ("Backups are on", "Staging backups are on"),
+        ("Pump 14 leaks", "Pump 15 leaks"),
+        ("The boiler service is on 3 May", "The boiler service is on 3 June"),
+        ("The parser is written in C++.", "The parser is written in C#."),
+        ("Likes tea", "Likes coffee"),
+        ("Likes tea", "Likes green tea"),
+        ("Likes tea, not coffee", "Does not like tea, likes coffee"),
+        ("Dana lives in Porto", "Erik lives in Porto"),
+        ("Dana lives in Porto", "Dana lived in Porto"),
+        ("Dana lives in Porto", "Dana's brother lives in Porto"),
+        ("Dana lives in Porto", "Dana lives in Porto?"),
+        ("Dana lives in Porto", "Maybe Dana lives in Porto"),
+        ("Dana: I am vegan", "Erik: I am vegan"),
+        ("Ana manages Ben", "Ben manages Ana"),
+        ("Ana manages Ben", "Ana is managed by Ben"),
+        ("Ana's boss is Ben", "Ana is the boss of Ben"),
+        ("The flight is to Oslo", "The flight is from Oslo"),
+        ("Run pytest before committing", "Run pytest after committing"),
+        ("Run pytest before committing", "Run pytest before pushing"),
+        ("Alert when load > 5", "Alert when load < 5"),
+        ("👍", "👎"),
+    ],
+)
+def test_look_alikes_are_kept_apart(one: str, other: str) -> None:
+    for a, b in ((one, other), (other, one)):
+        assert not says_the_same(a, b, VERY_SIMILAR)
+        assert not interchangeable(a, b, VERY_SIMILAR)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Walked the dog", "I walked the dog"),
+        ("Coffee $4.50", "Coffee: $4.50"),
+        ("Ben works for Ana", "Ben works with Ana"),
+    ],
+)
+def test_events_and_different_roles_are_never_merged(one: str, other: str) -> None:
+    assert not says_the_same(one, other, VERY_SIMILAR)
+
+
+def test_texts_that_embed_far_apart_are_not_the_same() -> None:
+    assert not says_the_same("I love jazz", "I like jazz", 0.4)
+    assert not interchangeable("I love jazz", "I like jazz", 0.4)

@@ -3,6 +3,13 @@
 Three readers look for a clash: of targets, of tastes and of other facts. Each needs the same subject and the same
 thing on both sides, so similarity alone closes nothing. Retiring a true memory is the worse error: a reader that is
 unsure reports a conflict, and both memories stay.
+
+    change_clauses   a memory as clauses, less what is only asked or supposed
+    change_targets   goals and budgets
+    change_tastes    likes and dislikes, from change_attitudes (the cues) and change_things (their objects)
+    change_facts     all else: change_claims parses, change_events turns "moved" into "lives", and
+                     change_denials and change_rivals (with change_values) decide
+    change_words     the vocabulary
 """
 
 from dataclasses import dataclass
@@ -12,7 +19,7 @@ from typing import Literal
 from automem_core.text.appraisal import appraise
 from automem_core.text.sameness import says_the_same
 from automem_dagster.reasoner.local import change_facts, change_targets, change_tastes
-from automem_dagster.reasoner.local.change_clauses import read_passage
+from automem_dagster.reasoner.local.change_clauses import read_passage, surest
 
 _MOST_PROBES = 3
 # A chat model is asked about standing facts this alike, or less alike where the newer one speaks of a change.
@@ -34,8 +41,8 @@ def compare(older: str, newer: str, similarity: float) -> Finding | None:
         change_tastes.clash(older, newer),
         change_facts.clash(older, newer, similarity),
     )
-    clash = max(filter(None, clashes), key=lambda found: found.sure, default=None)
-    return clash and Finding("replaces" if clash.sure else "conflicts", clash.reason)
+    clash = surest(clashes)
+    return Finding("replaces" if clash.sure else "conflicts", clash.reason) if clash else None
 
 
 def probes(text: str) -> list[str]:

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 from automem_core.text.grammar import NEGATIONS, tokens
 from automem_core.text.lexicon import any_of, is_past, word_set
-from automem_dagster.reasoner.local.change_clauses import Clause, Words
+from automem_dagster.reasoner.local.change_clauses import Clause, Words, spelled
 
 _DEGREE = "(?:(?:so|much|way|more|very|that|as|super|a lot) )*"
 _TASTE = r"(?:preferences?|favou?rite|tastes?)(?: \w+){0,3}?"
 _LIKING = any_of(
     rf"""(?<=\bi )like, (?<=\bwe )like, (?<=\bthey )like, (?<=\bto )like, (?<=\bnot )like, (?<=\bstill )like,
     (?<=\balso )like, (?<=\band )like(?= (?:it|them|him|her)), likes, liked, liking, lov(?:e|es|ed|ing),
-    enjoy(?:s|ed|ing)?, ador(?:e|es|ed), prefer(?:s|red|ring)?, appreciat(?:e|es|ed|ing), admires?, care for,
-    (?:am|is|are|be|been|not|never|get|gets|getting|got|gotten|found|find|finding) {_DEGREE}into, all about,
-    fan(?: of)?, fond of, keen on, partial to, (?:drawn|gravitat\w+) {_DEGREE}(?:to|towards?), interested in, hooked on,
-    obsessed with, (?:fascinated|captivated|impressed) (?:by|with), passionate about, crazy about, soft spot for,
-    favou?rite(?: \w+)?(?: \w+)? (?:is|are), {_TASTE} (?:to|towards?), come around (?:to|on), warmed to"""
+    enjoy(?:s|ed|ing)?, ador(?:e|es|ed), prefer(?:s|red|ring)?, appreciat(?:e|es|ed|ing), admires?, digging, care for,
+    absorbed (?:by|in), (?:am|is|are|be|been|not|never|get|gets|getting|got|gotten|found|find|finding) {_DEGREE}into,
+    all about, fan(?: of)?, fond of, keen on, partial to, (?:drawn|gravitat\w+|leaning) {_DEGREE}(?:to|towards?),
+    interested in, hooked on, obsessed with, (?:fascinated|captivated|impressed) (?:by|with), passionate about,
+    crazy about, soft spot for, favou?rite(?: \w+)?(?: \w+)? (?:is|are), {_TASTE} (?:to|towards?),
+    come around (?:to|on), warmed to"""
 )
 _DISLIKING = any_of("dislik(?:e|es|ed|ing), hat(?:e|es|ed|ing), detests?, loathes?, not stand, averse to")
 _TIRING = any_of(
@@ -25,8 +26,9 @@ _TIRING = any_of(
 )
 # With these the thing comes first: "jazz has grown on me".
 _PLEASING = any_of(
-    """(?:grown|grew|growing) on me, (?:is|are|was|were|be|become) (?:not )?(?:one of )?my (?:new )?favou?rites?,
-    appeals? to me, resonat(?:e|es|ing) with me, do(?:es|ing)? it for me, my (?:cup of tea|thing),
+    """(?:grown|grew|growing) on me,
+    (?:is|are|was|were|be|become) (?:not )?(?:one of )?my (?:new |all time )?favou?rites?, appeals? to me,
+    resonat(?:e|es|ing) with me, do(?:es|ing)? it for me, my (?:cup of tea|thing),
     (?:captured|captivated|grabbed|hooked) (?:me|my)"""
 )
 _CUE = re.compile(f"(?P<tiring>{_TIRING})|(?P<pleasing>{_PLEASING})|(?P<disliking>{_DISLIKING})|(?P<liking>{_LIKING})")
@@ -42,6 +44,7 @@ _RECOLLECTION = re.compile(
     any_of(r"as a (?:kid|child|teen\w*), when \w+ (?:was|were), growing up, still (?:do|does|am)")
 )
 _PRESENT = word_set("have has am is are be")
+_BEGINNING = word_set("started starting begun began")
 _WRITER = tokens("I")
 
 
@@ -54,6 +57,8 @@ class Attitude:
     former: bool
     fresh: bool
     implied: bool = False
+    averse: bool = False
+    """Whether it is an outright dislike, and not just the lack of a liking."""
     rival: Words = ()
     """What the object is preferred to."""
 
@@ -79,33 +84,27 @@ def _attitudes_at(clause: Clause, match: re.Match[str]) -> list[Attitude]:
     lead = [token.word for token in (*before, *cue)]
     # Only the cue's own verb group counts: not the "not" of "I do not know why I love it".
     group = lead[max((i for i, word in enumerate(lead) if word in ("i", "we", "and")), default=0) :]
-    negated = not NEGATIONS.isdisjoint(group) and match[0] != "not stand"
+    negated = (not NEGATIONS.isdisjoint(group) and match[0] != "not stand") or "less" in group
     former = "used to" in " ".join(lead if "think" in lead or "say" in lead else group)
     if ("would" in group or "will" in group) and not match[0].endswith((" to", " from")):
         return []  # "would love a coffee" is a wish
+    if "into" in group and "to" in group and not former and not _BEGINNING.intersection(group):
+        return []  # "trying to get into", "hard to get into"
     if kind == "tiring":
         return [] if negated else _turned(before, after)
     in_the_past = _PRESENT.isdisjoint(group) and (is_past(cue[-1].word) or "was" in group or "did" in group)
-    if in_the_past and not (former or clause.fresh or "grew" in group):
+    if in_the_past and not (former or "grew" in group):
         return []  # "loved the concert" tells of one occasion
 
-    liked = (kind != "disliking") != negated
+    liked, averse = (kind != "disliking") != negated, kind == "disliking" and not negated
     if kind == "pleasing":
         start = max((i + 1 for i, token in enumerate(before) if token.word in ("say", "think", "and")), default=0)
         return [Attitude(_WRITER, before[start:], liked, former, clause.fresh or "on" in group)]
     dividers = (
-        ("to", "over")
-        if cue[-1].lemma == "prefer"
-        else ("than",)
-        if "more" in lead or "more" in _spelled(after)
-        else ()
+        ("to", "over") if cue[-1].lemma == "prefer" else ("than",) if "more" in lead or "more" in spelled(after) else ()
     )
     cut = next((i for i, token in enumerate(after) if i and token.word in dividers), len(after))
-    return [Attitude(before, after[:cut], liked, former, clause.fresh, rival=after[cut + 1 :])]
-
-
-def _spelled(words: Words) -> list[str]:
-    return [token.word for token in words]
+    return [Attitude(before, after[:cut], liked, former, clause.fresh, averse=averse, rival=after[cut + 1 :])]
 
 
 def _turned(subject: Words, after: Words) -> list[Attitude]:
@@ -116,7 +115,7 @@ def _turned(subject: Words, after: Words) -> list[Attitude]:
 
 
 def _praise(clause: Clause) -> list[Attitude]:
-    if not (match := _PRAISED.match(clause.plain)) or not NEGATIONS.isdisjoint(_spelled(clause.words)):
+    if not (match := _PRAISED.match(clause.plain)) or not NEGATIONS.isdisjoint(spelled(clause.words)):
         return []
     _, thing, _ = _split(clause, match.span("thing"))
     return [Attitude(_WRITER, thing, liked=True, former=False, fresh=False, implied=True)]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from automem_core.text.grammar import ARTICLES, AUXILIARIES, PREPOSITIONS, PRONOUNS, Token, tokens
 from automem_core.text.lexicon import (
@@ -20,7 +21,8 @@ from automem_core.text.lexicon import (
     word_set,
 )
 from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_clauses import Clause, Terms, Words, is_empty, read_passage, terms
+from automem_dagster.reasoner.local.change_clauses import Clause, Terms, Words, is_empty, read_passage, spelled, terms
+from automem_dagster.reasoner.local.change_values import value_of
 
 _DETERMINERS = ARTICLES | word_set("my our your his her their its this these those some any 's")
 _WRITER = word_set("i we user")
@@ -28,8 +30,21 @@ _BEFORE_VERB = word_set("not never always usually also still only often mostly")
 _MODALS = word_set("can will would shall should must")
 _PHRASE_OPENERS = PREPOSITIONS | word_set("instead away because when since so which")
 # "timeout = 30" and "Editor: vim" are claims without a verb.
-_ASSIGNMENT = re.compile(r"\s*([\w .'-]{1,40}?)\s*(=|: )\s*(\S+(?: \S+){0,2})\s*")
-_LONGEST_SUBJECT = 8
+_ASSIGNMENT = re.compile(r"(\w[\w .'-]{0,40}?) ?(=|: ) ?(\S+(?: \S+){0,2})")
+# In words.
+_LONGEST_SUBJECT, _LONGEST_NAME, _LONGEST_PREAMBLE = 8, 3, 4
+# Every claim of one memory is compared with every claim of the other.
+_MOST_CLAIMS = 16
+# The subject of a claim about "it" or "he", where the memory does not say who that is.
+UNKNOWN = frozenset({"?"})
+
+
+class Slot(NamedTuple):
+    """Something that a subject has one of at a time, such as a home."""
+
+    name: str
+    opener: str
+    value: Words
 
 
 @dataclass(frozen=True)
@@ -56,16 +71,36 @@ class Claim:
         return terms(token for phrase in self.phrases.values() for token in phrase)
 
     @cached_property
+    def slot(self) -> Slot | None:
+        if self.verb in ("call", "name") and not self.passive:
+            return None
+        filled = (
+            Slot(known.SLOTS.get((self.verb, opener), ""), opener, value_of(phrase))
+            for opener, phrase in self.phrases.items()
+        )
+        return next((slot for slot in filled if slot.name), None)
+
+    @property
+    def has_subject(self) -> bool:
+        return self.subject != UNKNOWN
+
+    @property
+    def lists_several(self) -> bool:
+        return any(token.word in ("and", "or") for phrase in self.phrases.values() for token in phrase)
+
+    @cached_property
     def is_personal(self) -> bool:
         """Whether the subject is, or could be, a person."""
         named = all(token.text.istitle() and not is_known(token.word) for token in self.subject_words[:1])
-        head = terms(self.subject_words[-1:])
+        head = terms(token for token in self.subject_words[-1:] if token.word not in _WRITER)
         return not head or bool(head & known.PEOPLE) or (named and all(t.text.istitle() for t in self.subject_words))
 
 
 @lru_cache(maxsize=8192)
 def read_claims(text: str) -> tuple[Claim, ...]:
-    if (setting := _ASSIGNMENT.fullmatch(text)) and (setting[2] == "=" or terms(tokens(setting[1])) & known.ATTRIBUTES):
+    if (setting := _ASSIGNMENT.fullmatch(text.strip())) and (
+        setting[2] == "=" or terms(tokens(setting[1])) & known.ATTRIBUTES
+    ):
         text = f"the {setting[1]} is {setting[3]}"
     passage = read_passage(text)
     claims: list[Claim] = []
@@ -73,20 +108,18 @@ def read_claims(text: str) -> tuple[Claim, ...]:
         for words in _predicates(clause.words):
             if claim := _claim(words, clause, passage.writer, claims[-1] if claims else None):
                 claims.append(claim)
-    return tuple(claims)
+    return tuple(claims[:_MOST_CLAIMS])
 
 
-def owner_of(words: Words, writer: Terms, whole: bool = False) -> Terms:
-    """Whose taste or goal a clause tells of, going by how it opens."""
-    opening = [token.word for token in words]
-    if "'s" in opening[:4] and PRONOUNS.isdisjoint(opening[: opening.index("'s")]):
-        return _subject(words[: opening.index("'s")], writer)
+def owner_of(words: Words, writer: Terms) -> Terms:
+    """Whose taste or goal it is, going by how its clause opens. A clause about no person is the writer's."""
     verb = _find_verb(words)
-    subject = words if verb is None and whole else words[: verb or 0]
-    named = subject and not is_empty(subject[0]) and subject[0].text.istitle() and len(subject) < 3
-    if terms(subject) & known.PEOPLE or (named and not terms(subject) & known.ATTRIBUTES):
-        return _subject(subject, writer)
-    return frozenset(opening[:1]) if opening[:1] in (["he"], ["she"], ["they"], ["you"]) else writer
+    subject = words if verb is None else words[:verb]
+    if spelled(subject[:1]) in (["he"], ["she"], ["they"], ["you"]):
+        return UNKNOWN
+    named = subject and subject[0].text.istitle() and not is_empty(subject[0]) and len(subject) <= _LONGEST_NAME
+    is_person = terms(subject) & known.PEOPLE or (named and not terms(subject) & known.ATTRIBUTES)
+    return _subject(subject, writer) if is_person else writer
 
 
 def _predicates(words: Words) -> Iterator[Words]:
@@ -105,10 +138,10 @@ def _predicates(words: Words) -> Iterator[Words]:
 
 def _find_verb(words: Words) -> int | None:
     """Where the verb group starts."""
-    spelled = [token.word for token in words[: _LONGEST_SUBJECT + 2]]
-    for i, word in enumerate(spelled):
-        before, after = spelled[i - 1] if i else "", spelled[i + 1 : i + 3]
-        if word in AUXILIARIES or word in _BEFORE_VERB:
+    written = [token.word for token in words[: _LONGEST_SUBJECT + 2]]
+    for i, word in enumerate(written):
+        before, after = written[i - 1] if i else "", written[i + 1 : i + 3]
+        if word in AUXILIARIES or word in _BEFORE_VERB or (word == "quit" and before not in _DETERMINERS):
             return i
         if not is_verb(word) or before in _DETERMINERS or before in PREPOSITIONS or (i and words[i].text.istitle()):
             continue
@@ -131,7 +164,7 @@ def _is_finite(word: str, before: str, after: list[str]) -> bool:
     if not is_base_verb(word):
         return False
     if before:
-        return before.endswith("s") and is_noun(before) and not next_is_verb
+        return before.endswith("s") and (is_noun(before) or not is_known(before)) and not next_is_verb
     return word in known.USING or word in known.RESETTING or not is_noun(word)
 
 
@@ -143,12 +176,12 @@ def _claim(words: Words, clause: Clause, writer: Terms, previous: Claim | None) 
     claim = _predicate(words[start:], clause)
     if claim is None:
         return None
-    spelled = [token.word for token in subject_words]
-    continues = not spelled and previous and previous.clause.sentence == clause.sentence
-    refers = spelled in (["he"], ["she"], ["it"], ["they"]) and previous and _is_third_party(previous)
+    written = spelled(subject_words)
+    continues = not written and previous and previous.clause.sentence == clause.sentence
+    refers = written in (["he"], ["she"], ["it"], ["they"]) and previous and _is_third_party(previous)
     if previous and (continues or refers):
         return replace(claim, subject=previous.subject, subject_words=previous.subject_words, order=False)
-    order = not spelled and claim.order
+    order = not written and claim.order
     return replace(claim, subject=_subject(subject_words, writer), subject_words=subject_words, order=order)
 
 
@@ -157,28 +190,26 @@ def _is_third_party(claim: Claim) -> bool:
 
 
 def _without_preamble(subject: Words) -> Words:
-    """The "we" of "Last week we"."""
-    return subject[-1:] if subject and subject[-1].word in ("i", "we") and "and" not in _spelled(subject) else subject
-
-
-def _spelled(words: Words) -> list[str]:
-    return [token.word for token in words]
+    """The "we" of "last week we". After more words than that, it opens a clause that claims nothing by itself."""
+    is_preamble = spelled(subject[-1:]) in (["i"], ["we"]) and "and" not in spelled(subject)
+    if is_preamble and len(subject) > _LONGEST_PREAMBLE:
+        return tokens("it")
+    return subject[-1:] if is_preamble else subject
 
 
 def _subject(words: Words, writer: Terms) -> Terms:
-    spelled = _spelled(words)
+    written = spelled(words)
     named = terms(token for token in words if token.word not in _WRITER) - known.INCIDENTAL
-    if not spelled or not _WRITER.isdisjoint(spelled[-1:]) or spelled[0] in ("my", "our") or "user" in spelled[:2]:
+    if not written or not _WRITER.isdisjoint(written[-1:]) or written[0] in ("my", "our") or "user" in written[:2]:
         return named | writer
-    # "It" and "you" point at something that another memory cannot share.
-    return named or frozenset({"?"})
+    return named or UNKNOWN
 
 
 def _predicate(words: Words, clause: Clause) -> Claim | None:
     """Walk the verb group ("has not been using", "stopped using", "decided to use") to its main verb."""
     negated = past = passive = stopped = started = False
     for i, token in enumerate(words):
-        word, rest = token.word, _spelled(words[i + 1 : i + 4])
+        word, rest = token.word, spelled(words[i + 1 : i + 4])
         following = next((later for later in rest if later not in _BEFORE_VERB), "")
         if word in _BEFORE_VERB:
             negated |= word in ("not", "never")
@@ -196,8 +227,9 @@ def _predicate(words: Words, clause: Clause) -> Claim | None:
         elif _leads_to_verb(token, known.STARTING, rest) and is_past(word):
             started = True
         elif _is_helper(token, following):
-            passive = token.lemma == "be" and is_past(following)
-            past |= word in ("was", "were", "did", "had") or (token.lemma == "have" and not is_gerund(rest[-1]))
+            passive = token.lemma in ("be", "get") and not is_gerund(following)
+            ongoing = any(map(is_gerund, rest[:2]))
+            past |= word in ("was", "were", "did", "had", "got") or (token.lemma == "have" and not ongoing)
         elif is_verb(word):
             happened = past or (is_past(word) and not passive) or word in ("quit", "set")
             return Claim(
@@ -207,7 +239,7 @@ def _predicate(words: Words, clause: Clause) -> Claim | None:
                 phrases=_phrases(words[i + 1 :]),
                 negated=negated != stopped or following == "no" or (token.lemma == "be" and "not" in rest[:1]),
                 past=happened and not (stopped or started) and not (passive and word == "set" and not past),
-                fresh=clause.fresh or stopped or (started and "decided" not in _spelled(words[:i])),
+                fresh=clause.fresh or stopped or (started and "decided" not in spelled(words[:i])),
                 passive=passive,
                 order=is_base_verb(word) and not (stopped or started or past),
                 clause=clause,
@@ -218,8 +250,10 @@ def _predicate(words: Words, clause: Clause) -> Claim | None:
 
 
 def _is_helper(token: Token, following: str) -> bool:
+    if token.lemma == "get":
+        return following in ("married", "divorced", "promoted", "hired")
     if token.lemma == "be":
-        return is_past(following) or is_gerund(following) or following == "set"
+        return is_past(following) or is_gerund(following) or following in ("set", "run")
     if token.lemma == "have":
         return is_past(following) or following in ("quit", "set")
     return token.lemma == "do" and is_base_verb(following)
@@ -230,7 +264,7 @@ def _leads_to_verb(token: Token, verbs: frozenset[str], rest: list[str]) -> bool
         return False
     if rest[0] == "to":  # "stopped to eat" is no stop to eating
         return verbs is known.STARTING and len(rest) > 1 and is_base_verb(rest[1])
-    return is_gerund(rest[rest[0] == "up" and len(rest) > 1])
+    return any(map(is_gerund, rest[1:2] if rest[0] == "up" else rest[:1]))
 
 
 def _phrases(words: Words) -> dict[str, Words]:

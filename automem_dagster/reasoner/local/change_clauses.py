@@ -27,6 +27,8 @@ Terms = frozenset[str]
 # A memory that reports a change does so early, and only a short one can be closed.
 _CHARACTERS_READ = 1200
 _ASIDE = re.compile(r"\[[^\[\]]*\]|\s\([^()]*\)")
+# "Not just X" affirms X.
+_NOT_ONLY = re.compile(any_of("not (?:just|only|merely)"), re.IGNORECASE)
 _NO_LONGER = re.compile(any_of("no longer"), re.IGNORECASE)
 # These date a statement from a recent change. They are noted, then taken out of the clause.
 _FRESH = re.compile(
@@ -38,7 +40,8 @@ _FRESH = re.compile(
 )
 _SOFTENER = re.compile(r"(?<!this )(?<!that )(?<!the )(?<!a )\b(?:kind|sort) of\b", re.IGNORECASE)
 _PADDING = FILLERS | word_set(
-    "currently completely finally officially already absolutely quite pretty even simply genuinely permanently myself"
+    "currently completely finally officially already absolutely quite pretty even simply genuinely permanently myself "
+    "particularly personally"
 )
 _OPENERS = word_set("and but so then while although though whereas")
 # From one of these to the end of its sentence, nothing is said to be so.
@@ -59,6 +62,10 @@ class Clash(NamedTuple):
     sure: bool
 
 
+def surest(clashes: Iterable[Clash | None]) -> Clash | None:
+    return max(filter(None, clashes), key=lambda clash: clash.sure, default=None)
+
+
 @dataclass(frozen=True)
 class Clause:
     words: Words
@@ -68,7 +75,10 @@ class Clause:
 
     @cached_property
     def plain(self) -> str:
-        return " ".join(token.word for token in self.words)
+        return " ".join(spelled(self.words))
+
+    def has(self, word: str) -> bool:
+        return word in spelled(self.words)
 
 
 @dataclass(frozen=True)
@@ -95,7 +105,7 @@ def read_passage(text: str) -> Passage:
 
 
 def _clause(text: str, sentence: int) -> Clause:
-    text, ended = _NO_LONGER.subn("not", _SOFTENER.sub("", text))
+    text, ended = _NO_LONGER.subn("not", _NOT_ONLY.sub("", _SOFTENER.sub("", text)))
     text, dated = _FRESH.subn("", text)
     words = [token for token in tokens(text) if (token.is_word or token.word == "'s") and token.word not in _PADDING]
     while words and words[0].word in _OPENERS:
@@ -121,6 +131,10 @@ def stems(listed: str) -> Terms:
 
 def is_empty(token: Token) -> bool:
     return token.word in _EMPTY
+
+
+def spelled(words: Iterable[Token]) -> list[str]:
+    return [token.word for token in words]
 
 
 def quote(words: Iterable[Token]) -> str:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from automem_core.text.grammar import CALENDAR_WORDS, PRONOUNS, Token
-from automem_core.text.lexicon import any_of, is_past, word_set
-from automem_dagster.reasoner.local.change_claims import owner_of
-from automem_dagster.reasoner.local.change_facts import says_more
+from automem_core.text.lexicon import any_of, is_noun, is_past, word_set
+from automem_dagster.reasoner.local.change_claims import UNKNOWN, owner_of
 from automem_dagster.reasoner.local.change_clauses import (
     Clash,
     Clause,
@@ -20,10 +19,12 @@ from automem_dagster.reasoner.local.change_clauses import (
     is_empty,
     quote,
     read_passage,
+    spelled,
     stems,
     term,
     terms,
 )
+from automem_dagster.reasoner.local.change_facts import says_more
 
 _NAMED = re.compile(any_of("goals?, targets?, budget(?:s|ing)?, allowance, quota, aim(?:s|ing)?, resolution"))
 # A wish sets a target only when its figure recurs: "want to run 20 km a week", not "want to buy 3 chairs".
@@ -83,7 +84,7 @@ def clash(older: str, newer: str) -> Clash | None:
 
 
 def _same_target(old: Target, new: Target) -> bool:
-    if (old.owner, old.unit) != (new.owner, new.unit) or old.bound * new.bound < 0:
+    if (old.owner, old.unit) != (new.owner, new.unit) or old.owner == UNKNOWN or old.bound * new.bound < 0:
         return False
     if old.period and new.period and old.period != new.period:
         return False
@@ -111,12 +112,13 @@ def _target(passage: Passage, position: int) -> Target | None:
     if not unit or _reports_progress(before):
         return None
 
-    owner = owner_of(clause.words, passage.writer)
+    possessor = before[: spelled(before).index("'s")] if "'s" in spelled(before[:3]) else None
+    owner = owner_of(possessor or clause.words, passage.writer)
     # What comes before the resolve is its preamble: "I am watching my money and want to ...".
     start = max((i for i, token in enumerate(before) if token.word in ("and", "because")), default=0)
     about = [token for token in (*before[start:], *after) if _is_topical(token, owner, unit)]
     if not about and leading and not _speaks_for_itself(unit):
-        about = [token for token in leading[-1].words if _is_topical(token, owner, unit)]
+        about = [token for token in leading[-1].words if _is_topical(token, owner, unit) and is_noun(token.word)]
     return Target(
         owner=owner,
         topic=terms(about),

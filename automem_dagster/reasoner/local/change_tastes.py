@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
-from automem_core.text.grammar import AUXILIARIES, PRONOUNS
+from automem_core.text.grammar import AUXILIARIES, PRONOUNS, tokens
 from automem_core.text.lexicon import word_set
 from automem_dagster.reasoner.local.change_attitudes import Attitude, attitudes
-from automem_dagster.reasoner.local.change_claims import owner_of
-from automem_dagster.reasoner.local.change_clauses import Clash, Clause, Terms, read_passage
+from automem_dagster.reasoner.local.change_claims import UNKNOWN, owner_of
+from automem_dagster.reasoner.local.change_clauses import Clash, Clause, Terms, is_empty, read_passage, surest
 from automem_dagster.reasoner.local.change_facts import says_more
 from automem_dagster.reasoner.local.change_things import Thing, things_in
 
 _STANDS_FOR = word_set("it them him her his their its this those he she they")
 # "I love how it ..." and "I love the ..." praise a side of something already mentioned.
 _ASPECT_OF = word_set("how the")
-_EXAMPLE = word_set("like especially such particularly")
+_EXAMPLE = word_set("like especially such")
+_LONGEST_ITEM = 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Taste:
     fresh: bool
     implied: bool = False
     """Whether it is only inferred, from praise or from its place. It can be ended, but ends nothing."""
+    averse: bool = False
 
     @property
     def heads(self) -> tuple[Thing, ...]:
@@ -39,13 +42,24 @@ def clash(older: str, newer: str) -> Clash | None:
     found = [
         Clash(
             f'The {"liking for" if taste.liked else "dislike of"} "{thing.phrase}" is over.',
-            _is_all(older, taste, ended),
+            sure=_is_all(older, taste, ended) and not _may_waver(older, taste, newer, ended),
         )
         for ended in ended_by(newer)
         for taste in _held(older)
         if (thing := _in_common(taste, ended))
     ]
-    return max(found, key=lambda clash: clash.sure, default=None)
+    return surest(found)
+
+
+def _may_waver(older: str, taste: Taste, newer: str, ended: Taste) -> bool:
+    """Whether a liking that had only cooled is stated again with no word of having come back.
+
+    People go on praising what they have tired of, so that is left as a conflict.
+    """
+    tastes = read_tastes(older)
+    cooled = not taste.liked and any(t.former or t.fresh for t in tastes) and not any(t.averse for t in tastes)
+    returned = ended.former or any(token.word == "again" for token in tokens(newer))
+    return cooled and not returned
 
 
 @lru_cache(maxsize=8192)
@@ -65,15 +79,20 @@ def _held(text: str) -> tuple[Taste, ...]:
 
 
 def _in_common(taste: Taste, ended: Taste) -> Thing | None:
-    if (taste.owner, taste.liked) != (ended.owner, ended.liked):
+    if (taste.owner, taste.liked) != (ended.owner, ended.liked) or taste.owner == UNKNOWN:
         return None
     if ended.former or ended.fresh:
-        return next((head for head in ended.heads if any(map(head.matches, taste.things))), None)
+        return next((head for head in ended.heads if _is_among(head, taste.things)), None)
     # With no word of a change, "likes coffee black" and "hates coffee with milk" must not meet on "coffee".
     same = [thing.terms for thing in ended.things] == [thing.terms for thing in taste.things][: len(ended.things)]
     return (
         ended.things[0] if same and ended.things[0].matches(taste.things[0]) and not ended.things[-1].hedged else None
     )
+
+
+def _is_among(thing: Thing, things: tuple[Thing, ...]) -> bool:
+    """Past the first thing, a name matches only a name: a title with "Blue" in it is no taste for blues."""
+    return thing.matches(things[0]) or any(thing.matches(other) and thing.named == other.named for other in things)
 
 
 def _is_all(text: str, taste: Taste, ended: Taste) -> bool:
@@ -82,7 +101,8 @@ def _is_all(text: str, taste: Taste, ended: Taste) -> bool:
     stated = [other for other in held if not other.implied]
     named = [other for other in held if other.heads[-1].named]
     leads = any(taste in group[:1] for group in (held, stated, named))
-    listed = taste.things[:2] if any(thing.conjunct for thing in taste.things[1:2]) else ()
+    others = [thing for thing in taste.things[1:2] if thing.conjunct]
+    listed = [taste.things[0], *others] if others else []
     return leads and all(any(map(thing.matches, ended.things)) for thing in listed) and not says_more(text)
 
 
@@ -97,7 +117,9 @@ def read_tastes(text: str) -> tuple[Taste, ...]:
             if things := _things(attitude, tastes, earlier):
                 owner = _owner(attitude, passage.writer, tastes)
                 things += _examples(clause, later)
-                taste = Taste(owner, things, attitude.liked, attitude.former, attitude.fresh, attitude.implied)
+                taste = Taste(
+                    owner, things, attitude.liked, attitude.former, attitude.fresh, attitude.implied, attitude.averse
+                )
                 tastes += [taste, *_outranked(taste, attitude)]
         if not found and tastes and earlier[-1].sentence == clause.sentence:
             tastes += _successor(tastes[-1], clause)
@@ -110,7 +132,7 @@ def _owner(attitude: Attitude, writer: Terms, earlier: list[Taste]) -> Terms:
         return writer
     if earlier and (not spelled or spelled[0] in PRONOUNS or spelled[0] in AUXILIARIES):
         return earlier[-1].owner
-    return owner_of(attitude.subject, writer, whole=True)
+    return owner_of(attitude.subject, writer)
 
 
 def _things(attitude: Attitude, tastes: list[Taste], earlier: tuple[Clause, ...]) -> tuple[Thing, ...]:
@@ -134,9 +156,13 @@ def _antecedent(attitude: Attitude, tastes: list[Taste], earlier: tuple[Clause, 
 
 
 def _examples(clause: Clause, later: tuple[Clause, ...]) -> tuple[Thing, ...]:
-    """The "Bach" of "I love baroque music, especially Bach"."""
-    follows = later and later[0].sentence == clause.sentence and later[0].words[0].word in _EXAMPLE
-    return things_in(later[0].words[1:])[:1] if follows else ()
+    """The "Bach" of "I love baroque music, especially Bach", or the rest of a list."""
+    following = [other.words for other in later if other.sentence == clause.sentence]
+    if following and following[0][0].word in _EXAMPLE:
+        return things_in(following[0][1:])[:1]
+    # Commas cut a list into clauses: "jazz, opera, and folk".
+    items = list(takewhile(lambda words: len(words) <= _LONGEST_ITEM and not any(map(is_empty, words)), following))
+    return tuple(replace(thing, conjunct=True) for words in items for thing in things_in(words))
 
 
 def _outranked(taste: Taste, attitude: Attitude) -> list[Taste]:

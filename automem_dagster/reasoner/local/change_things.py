@@ -6,19 +6,19 @@ from itertools import groupby
 
 from automem_core.text.grammar import Token
 from automem_core.text.lexicon import is_adjective, is_noun, is_verb, word_set
-from automem_dagster.reasoner.local.change_clauses import Words, is_empty, quote, stems, term
+from automem_dagster.reasoner.local.change_clauses import Words, is_empty, quote, term
 
 # Nouns that only say what sort of thing is meant. Two of different sorts tell "Thai food" from "Thai films".
 _SORTS = {
     word: sort
     for sort, words in {
-        "reading": "book novel read writing literature author writer",
-        "viewing": "film movie cinema watch show director actor actress acting performance",
+        "reading": "book novel read write literature author writer",
+        "viewing": "film movie cinema watch show director actor actress act performance",
         "hearing": "music song album sound listen artist musician",
-        "eating": "food cuisine dish eat cooking drink",
+        "eating": "food cuisine dish eat cook drink",
         "": "work stuff thing style genre story type kind era topic theme idea way lot bit",
     }.items()
-    for word in stems(words)
+    for word in words.split()
 }
 # After these, a phrase has stopped saying which thing, and says where, when or with whom.
 _ENDING = word_set("than because when since with for at in as over after so but if and i we it they")
@@ -38,7 +38,9 @@ class Thing:
     """Whether a circumstance follows it: "coffee with milk"."""
 
     def matches(self, other: "Thing") -> bool:
-        if self.sort and other.sort and self.sort != other.sort and not (self.named and other.named):
+        # One person may both write and act, while a name of one word may be an adjective.
+        is_person = self.named and other.named and len(self.terms) + len(other.terms) > 2
+        if self.sort and other.sort and self.sort != other.sort and not is_person:
             return False
         short, long = sorted((self.terms, other.terms), key=len)
         # A surname stands for the full name, and a compound for itself with an adjective; "tea" is not "green tea".
@@ -48,7 +50,7 @@ class Thing:
 
 def things_in(words: Words, anywhere: bool = False) -> tuple[Thing, ...]:
     """The things that a phrase names, up to where it turns to circumstances, or anywhere in it."""
-    sorts = (_SORTS.get(term(token)) for token in words[:_LONGEST_PHRASE] if not _is_name(token))
+    sorts = (_SORTS.get(token.lemma) for token in words[:_LONGEST_PHRASE] if not _is_name(token))
     sort = next(filter(None, sorts), "")
     things: list[Thing] = []
     end = 0
@@ -77,7 +79,7 @@ def _kinds(words: Words) -> Iterator[str | None]:
         if _is_name(token) or _is_within_name(words, i):
             yield "name"
         else:
-            yield None if is_empty(token) or token.word in _BREAKS or term(token) in _SORTS else "common"
+            yield None if is_empty(token) or token.word in _BREAKS or token.lemma in _SORTS else "common"
 
 
 def _is_within_name(words: Words, at: int) -> bool:

@@ -15,7 +15,6 @@ Kind = Literal["date", "time", "figure", "name", "quality", "thing"]
 _CLOCK = re.compile(r"\d{1,2}(?::\d\d)?[ap]m|\d{1,2}:\d\d|noon|midnight|am|pm")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d+|\d\d?(?:st|nd|rd|th)")
 _WHEN = word_set("last this next yesterday today ago earlier")
-_FUTURE = word_set("next tomorrow soon")
 
 
 def value_of(phrase: Words) -> Words:
@@ -24,10 +23,6 @@ def value_of(phrase: Words) -> Words:
         if i and token.word in _WHEN:
             return phrase[: max(1, i - 2)] if token.word == "ago" else phrase[:i]
     return phrase
-
-
-def is_future(words: Words) -> bool:
-    return any(token.word in _FUTURE for token in words)
 
 
 def is_name(token: Token) -> bool:
@@ -43,7 +38,7 @@ def kind_of(value: Words) -> Kind | None:
         return "date"
     if any(_CLOCK.fullmatch(token.word) for token in content):
         return "time"
-    if is_name(content[-1]) and not content[0].is_number or (is_name(content[0]) and content[-1].is_number):
+    if (is_name(content[-1]) and not content[0].is_number) or (is_name(content[0]) and content[-1].is_number):
         return "name"
     if any(token.is_number for token in content):
         return "figure"
@@ -67,11 +62,29 @@ def differ(one: Words, other: Words) -> bool:
 
 
 def is_country(value: Words) -> bool:
-    return " ".join(token.word for token in value if token.word != "the") in _countries()
+    return _place_name(value) in _countries()
+
+
+def is_place(value: Words) -> bool:
+    """Whether it is a country or a city that the time zone database knows. Most towns are not."""
+    return is_country(value) or _place_name(value) in _cities()
+
+
+def _place_name(value: Words) -> str:
+    return " ".join(token.word for token in value if token.word != "the")
 
 
 @cache
 def _countries() -> frozenset[str]:
-    table = files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text(encoding="utf-8")
-    listed = (line.split("\t")[1] for line in table.splitlines() if not line.startswith("#"))
-    return frozenset(name.split(" (")[0].lower() for name in listed) | word_set("uk us usa england scotland wales")
+    listed = frozenset(row[1].split(" (")[0] for row in _zone_table("iso3166.tab"))
+    return listed | word_set("uk us usa england scotland wales")
+
+
+@cache
+def _cities() -> frozenset[str]:
+    return frozenset(row[2].rpartition("/")[2].replace("_", " ") for row in _zone_table("zone.tab"))
+
+
+def _zone_table(name: str) -> list[list[str]]:
+    table = files("tzdata").joinpath(f"zoneinfo/{name}").read_text(encoding="utf-8")
+    return [line.lower().split("\t") for line in table.splitlines() if not line.startswith("#")]

@@ -8,18 +8,23 @@ STOPPING = word_set("stop quit cease give")
 STARTING = word_set("start begin decide agree choose")
 
 # "moved from X to Y", "raised the limit to Y".
-MOVING = word_set("move relocate migrate transfer")
+MOVING = word_set("move relocate migrate transfer port")
 SWITCHING = word_set("switch change swap upgrade downgrade convert transition shift revert")
 RESETTING = word_set(
     """set raise lower increase decrease reduce bump update rename reschedule postpone push extend shorten reset rotate
     reassign promote"""
 )
+RISING_OR_FALLING = word_set("go rise fall drop grow jump")
 # "replaced X with Y"
 REPLACING = word_set("replace swap trade supersede")
 # The object of these is gone.
 DISCARDING = word_set("quit sell cancel abandon ditch retire decommission uninstall deprecate discontinue stop")
 # So is the object of these, if it is a name: "left Acme", but not "left the office".
 DISCARDING_A_NAME = word_set("leave drop remove divorce")
+
+# The ways to leave a home or an employer.
+DEPARTING = MOVING | word_set("leave quit resign retire")
+TOGGLING = {"enable": "on", "activate": "on", "disable": "off", "deactivate": "off", "pause": "off"}
 
 # Verbs that say no more than "uses", so that one ends when another does.
 USING = word_set("use run deploy host install rely")
@@ -29,6 +34,10 @@ LASTING = word_set("know speak like love hate dislike enjoy miss remember unders
 OPINING = word_set(
     "like love enjoy prefer hate dislike think feel find guess mean get say see wait believe know want need"
 )
+# Verbs that say little without the words after them.
+LIGHT = word_set("be go move come keep try hook focus aim grow appreciate")
+# With one of these, a new value is an addition.
+ALSO = word_set("also too another second both additionally")
 # One more object of these takes nothing from the others, even with "now".
 ADDITIVE = LASTING | word_set(
     """have own support include contain play offer allow accept handle provide sell teach learn read eat make do get
@@ -73,24 +82,53 @@ ATTRIBUTES = stems(
     """name address email number code password pin key token url port host version branch region zone timezone status
     title role manager boss owner lead maintainer editor shell database provider language framework format colour color
     theme size limit timeout threshold interval level budget goal target rent salary price rate fee deadline date time
-    location employer doctor dentist landlord contact favourite favorite default preferred primary"""
+    location employer doctor dentist landlord contact favourite favorite ttl"""
 )
-# Each figure for these is a measurement of its own moment.
-READINGS = stems(
+# Each value for these belongs to its own moment: a measurement, a payment, a fault.
+OCCURRENCES = stems(
     """weight temperature pressure pulse heart glucose sugar reading score count balance total bill latency usage
-    humidity mileage step sleep mood coffee lunch dinner breakfast fare receipt expense load uptime"""
+    humidity mileage step sleep mood coffee lunch dinner breakfast fare receipt expense load uptime invoice payment
+    order error bug failure"""
 )
+# The attributes among them that are measured rather than set: "heart rate", "sugar level", "error code".
+MEASURED_AS = stems("rate level price time code number")
+# Attributes whose values are adjectives.
+QUALITIES = stems("status colour color theme level size")
+# These make any noun an attribute.
+SINGLING_OUT = word_set("favourite favorite preferred default current primary")
 # One may have several of each, and what holds for one's brother does not hold for oneself.
 PEOPLE = stems(
     """wife husband partner mother mum mom father dad parent brother sister son daughter child kid baby friend cousin
-    aunt uncle niece nephew grandma grandpa grandmother grandfather colleague neighbour neighbor client customer dog cat"""
+    aunt uncle niece nephew grandma grandpa grandmother grandfather colleague neighbour neighbor client customer dog
+    cat"""
 )
+CONVERTIBLE_UNITS = stems("ms s m h d millisecond second minute hour day week month year kb mb gb tb")
 JOBS = stems("job position role")
 # Words that tell when or how, and leave what is claimed as it is.
 INCIDENTAL = stems("new current entirely altogether good back")
+# Moving one of these moves the whole.
+UNSPECIFIC = ATTRIBUTES | INCIDENTAL | stems("account everything")
 # What follows these explains a claim and is no part of it.
 COMMENTARY = word_set("because since so which")
 
+OPPOSITES = tuple(
+    map(
+        stems,
+        (
+            "dark light",
+            "short long",
+            "brief detailed",
+            "formal informal",
+            "formal casual",
+            "morning evening",
+            "morning afternoon",
+            "early late",
+            "window aisle",
+            "single double",
+            "metric imperial",
+        ),
+    )
+)
 # Each scale has the words for a state, then the words for its opposite.
 STATES = {
     word: (scale, side == 0)

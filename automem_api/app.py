@@ -1,0 +1,63 @@
+"""Assembles the API."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from automem_api.guard import Guard, failure
+from automem_api.metrics import Metrics
+from automem_api.routes import admin, compatible, graph, inferred, memories, recall, transfer
+from automem_api.routes.openapi import describe_api
+from automem_api.service import Service
+from automem_api.wire.values import describe
+from automem_core.text.appraisal import appraise
+from automem_core.text.periods import read_period
+
+
+def create_app(service: Service, *, brief: bool = False) -> FastAPI:
+    """A brief app serves one command. It loads only what that needs, and does nothing in the background."""
+    if not brief:
+        _warm_up(service)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with nullcontext() if brief else service.upkeep():
+            yield
+        service.close()
+
+    app = FastAPI(
+        title="automem",
+        version=version("automem"),
+        summary="Long-term memory for AI agents.",
+        lifespan=lifespan,
+        redoc_url=None,
+        exception_handlers={RequestValidationError: _bad_request, HTTPException: _refused},
+    )
+    app.state.service, app.state.metrics = service, Metrics(service)
+    app.add_middleware(Guard, service, app.state.metrics)
+    for routes in (recall, memories, inferred, graph, compatible, admin, transfer):
+        app.include_router(routes.router)
+    describe_api(app)
+    return app
+
+
+def _warm_up(service: Service) -> None:
+    """Load the models and dictionaries now, so that no request waits for them."""
+    service.embedder.load()
+    appraise("Walked the dog.")
+    read_period("March", service.clock())
+
+
+async def _bad_request(request: Request, error: RequestValidationError) -> JSONResponse:
+    return failure(400, describe(error.errors()[0]))
+
+
+async def _refused(request: Request, error: HTTPException) -> JSONResponse:
+    reply = failure(error.status_code, error.detail)
+    reply.headers.update(error.headers or {})
+    return reply

@@ -1,0 +1,84 @@
+"""The seam between the embedded index and the Qdrant server."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+DENSE, SPARSE = "meaning", "words"
+# Payloads hold numbers and a space's name, never a memory's text. Every field is indexed.
+KEYWORD_FIELDS = ("space",)
+EXACT_FIELDS = ("tags",)
+RANGE_FIELDS = ("clearance", "sequence", "timestamp", "valid_from", "valid_until", "leads_until")
+
+
+@dataclass(frozen=True)
+class Point:
+    id: str
+    vector: list[float]
+    terms: dict[int, float]
+    payload: dict[str, int | list[int]]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A payload field that holds one of some values (or, if negated, none of them), or lies within bounds."""
+
+    field: str
+    one_of: Sequence[int] = ()
+    negated: bool = False
+    at_least: int | None = None
+    at_most: int | None = None
+
+
+@dataclass(frozen=True)
+class Search:
+    space: str
+    vector: list[float]
+    terms: list[int]
+    conditions: Sequence[Condition]
+    limit: int
+
+
+class Hits(NamedTuple):
+    """Memory ids with their cosines and their BM25 scores, best first."""
+
+    by_meaning: dict[str, float]
+    by_words: dict[str, float]
+
+
+class Index(Protocol):
+    """Any call may raise `IndexUnavailable`."""
+
+    name: str
+
+    def cursor(self, space: str) -> int:
+        """The space's last change that has been applied. It is kept with the points, and so is lost with them."""
+
+    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None: ...
+
+    def search(self, search: Search) -> Hits: ...
+
+    def count(self, space: str, conditions: Sequence[Condition]) -> int: ...
+
+    def clear(self, space: str) -> None: ...
+
+    def tend(self, changes: int) -> None:
+        """Do any upkeep that is due, given the number of changes that the whole graph has seen."""
+
+    def drop(self) -> None:
+        """Remove the index for good."""
+
+    def close(self) -> None:
+        """Let go of it. The next call opens it again."""
+
+
+def cursor_id(space: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"automem:{space}"))
+
+
+def swap_ids(space: str, ids: Sequence[object]) -> list[str]:
+    """Memory ids to point ids, and back. Two spaces can hold the same memory id, if both imported it."""
+    mask = uuid.UUID(cursor_id(space)).int
+    swapped = (f"{int(str(id).replace('-', ''), 16) ^ mask:032x}" for id in ids)
+    return [f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}" for h in swapped]

@@ -1,0 +1,151 @@
+"""The index on a Qdrant server, which several API processes may share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import QdrantException
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+
+from automem_api.index.protocol import (
+    DENSE,
+    EXACT_FIELDS,
+    KEYWORD_FIELDS,
+    RANGE_FIELDS,
+    SPARSE,
+    Condition,
+    Hits,
+    Point,
+    Search,
+    cursor_id,
+    swap_ids,
+)
+from automem_core.errors import IndexUnavailable
+from automem_core.records import Projection
+
+TIMEOUT_SECONDS = 5
+CONFLICT = 409
+
+
+class ServerIndex:
+    name = "qdrant"
+
+    def __init__(self, client: QdrantClient, projection: Projection) -> None:
+        self._client = client
+        self._collection = f"automem-{projection.epoch}"
+        self._dimension = projection.dimension
+        self._ready = False
+
+    def cursor(self, space: str) -> int:
+        with self._opened():
+            found = self._client.retrieve(self._collection, [cursor_id(space)])
+        return int(found[0].payload["cursor"]) if found and found[0].payload else 0
+
+    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None:
+        upserts = [
+            models.PointStruct(
+                id=id,
+                vector={
+                    DENSE: point.vector,
+                    SPARSE: models.SparseVector(indices=list(point.terms), values=list(point.terms.values())),
+                },
+                payload={**point.payload, "space": space, "cursor": cursor},
+            )
+            for id, point in zip(swap_ids(space, [point.id for point in points]), points, strict=True)
+        ]
+        upserts.append(models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": cursor}))
+        # A process that is slower than another must not undo what that one has applied since.
+        not_newer = models.FieldCondition(key="cursor", range=models.Range(lte=cursor))
+        with self._opened():
+            if removed:
+                gone = models.HasIdCondition(has_id=[*swap_ids(space, removed)])
+                self._client.delete(self._collection, models.Filter(must=[gone, not_newer]))
+            self._client.upsert(self._collection, upserts, update_filter=models.Filter(must=[not_newer]))
+
+    def search(self, search: Search) -> Hits:
+        where = _filter(search.space, search.conditions)
+        requests = [models.QueryRequest(query=search.vector, using=DENSE, filter=where, limit=search.limit)]
+        if search.terms:
+            terms = models.SparseVector(indices=search.terms, values=[1.0] * len(search.terms))
+            # Without a corpus, how rare a word is would be judged across all spaces.
+            rarity = models.SearchParams(idf=models.IdfCorpusParams(corpus=_filter(search.space, [])))
+            requests.append(
+                models.QueryRequest(query=terms, using=SPARSE, filter=where, limit=search.limit, params=rarity)
+            )
+        with self._opened():
+            replies = self._client.query_batch_points(self._collection, requests)
+        arms = [
+            dict(
+                zip(swap_ids(search.space, [p.id for p in reply.points]), (p.score for p in reply.points), strict=True)
+            )
+            for reply in replies
+        ]
+        return Hits(arms[0], arms[1] if search.terms else {})
+
+    def count(self, space: str, conditions: Sequence[Condition]) -> int:
+        with self._opened():
+            return self._client.count(self._collection, _filter(space, conditions)).count
+
+    def clear(self, space: str) -> None:
+        with self._opened():
+            self._client.delete(self._collection, [cursor_id(space)])
+            self._client.delete(self._collection, _filter(space, []))
+
+    def tend(self, changes: int) -> None:
+        """The server optimises itself."""
+
+    def drop(self) -> None:
+        with self._opened():
+            self._client.delete_collection(self._collection)
+        self._ready = False
+
+    def close(self) -> None:
+        self._ready = False
+
+    @contextmanager
+    def _opened(self) -> Iterator[None]:
+        try:
+            if not self._ready:
+                self._create()
+                self._ready = True
+            yield
+        except (ApiException, QdrantException, ValueError) as error:
+            # The collection may be what is gone.
+            self._ready = False
+            status = f"HTTP {error.status_code}" if isinstance(error, UnexpectedResponse) else type(error).__name__
+            raise IndexUnavailable(f"Qdrant at QDRANT_URL is not available ({status}).") from error
+
+    def _create(self) -> None:
+        if not self._client.collection_exists(self._collection):
+            try:
+                self._client.create_collection(
+                    self._collection,
+                    vectors_config={DENSE: models.VectorParams(size=self._dimension, distance=models.Distance.DOT)},
+                    sparse_vectors_config={SPARSE: models.SparseVectorParams(modifier=models.Modifier.IDF)},
+                )
+            except UnexpectedResponse as error:
+                if error.status_code != CONFLICT:  # Another process was first.
+                    raise
+        keyword, integer = models.KeywordIndexType.KEYWORD, models.IntegerIndexType.INTEGER
+        exact = models.IntegerIndexParams(type=integer, lookup=True, range=False, enable_hnsw=False)
+        ranged = models.IntegerIndexParams(type=integer, lookup=False, range=True, enable_hnsw=False)
+        schema: dict[str, models.PayloadSchemaParams] = {
+            **dict.fromkeys(KEYWORD_FIELDS, models.KeywordIndexParams(type=keyword, is_tenant=True)),
+            **dict.fromkeys(EXACT_FIELDS, exact),
+            **dict.fromkeys((*RANGE_FIELDS, "cursor"), ranged),
+        }
+        for name in schema.keys() - self._client.get_collection(self._collection).payload_schema.keys():
+            self._client.create_payload_index(self._collection, name, schema[name])
+
+
+def _filter(space: str, conditions: Sequence[Condition]) -> models.Filter:
+    must: list[models.Condition] = [models.FieldCondition(key="space", match=models.MatchValue(value=space))]
+    must_not: list[models.Condition] = []
+    for condition in conditions:
+        if condition.one_of:
+            field = models.FieldCondition(key=condition.field, match=models.MatchAny(any=list(condition.one_of)))
+        else:
+            bounds = models.Range(gte=condition.at_least, lte=condition.at_most)
+            field = models.FieldCondition(key=condition.field, range=bounds)
+        (must_not if condition.negated else must).append(field)
+    return models.Filter(must=must, must_not=must_not or None)

@@ -1,0 +1,1 @@
+"""Recall: gather candidates, rank them, follow their links."""

@@ -1,0 +1,79 @@
+"""Finding what might answer a question: in the index or, when that is down, in the graph itself."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from automem_api.index.points import conditions_of, is_indexed, term_of
+from automem_api.index.protocol import Hits, Index, Search
+from automem_api.reading import Reader
+from automem_api.recall.question import MOST_KEYWORDS, Question
+from automem_api.selection import Selection
+from automem_core.embedding import Vector
+from automem_core.graph import Containing
+from automem_core.memory import Memory
+from automem_core.text.keywords import keywords, stem, words
+
+# The newest matches that a scan reads.
+SCAN_LIMIT = 1_000
+# Things are told a few days after they happen.
+TOLD_WITHIN = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    memories: dict[str, Memory]
+    # Relative to the best, which has 1.
+    word_scores: dict[str, float]
+
+
+def from_index(
+    index: Index, reader: Reader, space: str, question: Question, vector: Vector, selection: Selection, size: int
+) -> Candidates:
+    def search(among: Selection, limit: int, *, old_links: bool = True) -> Hits:
+        if reader.as_of and not among.current_only:
+            among = replace(among, end=min(among.end or reader.as_of, reader.as_of))
+        conditions = conditions_of(among, reader.clearance, reader.at, old_links=old_links)
+        return index.search(Search(space, vector.tolist(), [*{*map(term_of, question.keywords)}], conditions, limit))
+
+    searches = [search(selection, size)]
+    if question.period and not (selection.start or selection.end):
+        named = replace(selection, start=question.period.start, end=question.period.end + TOLD_WITHIN)
+        searches.append(search(named, size // 2))
+    memories = reader.get(_ids(searches))
+    if selection.current_only and sum(not memory.is_current(reader.at) for memory in memories.values()) > size // 2:
+        # Old links of a few long chains have taken the places.
+        searches.append(search(selection, size, old_links=False))
+        memories = reader.get(_ids(searches))
+    scores = {id: score for hits in searches for id, score in hits.by_words.items()}
+    return _candidates(memories.values(), scores, selection)
+
+
+def from_graph(reader: Reader, question: Question, selection: Selection) -> Candidates:
+    """A plain keyword scan. The more of the query's words a memory has, the better."""
+    written = re.findall(r"\w+", question.text.lower())
+    beginnings = [_shared(word, stem(word)) for word in words(question.text) if stem(word) in question.keywords]
+    fragments = list(dict.fromkeys(beginnings + [word for word in written if not word.isascii()]))[:MOST_KEYWORDS]
+    where = replace(selection, current_only=False).where(reader.at)
+    found = (
+        reader.find(**where, text=Containing(fragments), order=["-timestamp"], limit=SCAN_LIMIT) if fragments else []
+    )
+    scores = {memory.id: float(len(set(keywords(memory.text)).intersection(question.keywords))) for memory in found}
+    return _candidates((memory for memory in found if scores[memory.id]), scores, selection)
+
+
+def _ids(searches: list[Hits]) -> list[str]:
+    return [id for hits in searches for arm in hits for id in arm]
+
+
+def _candidates(memories: Iterable[Memory], scores: dict[str, float], selection: Selection) -> Candidates:
+    # The index only suggests. The graph's row decides.
+    kept = {memory.id: memory for memory in memories if is_indexed(memory) and selection.covers(memory)}
+    best = max((scores.get(id, 0) for id in kept), default=0) or 1
+    return Candidates(kept, {id: scores[id] / best for id in kept if id in scores})
+
+
+def _shared(word: str, its_stem: str) -> str:
+    """A stem is not always a beginning: "families" and "family" have "famili"."""
+    return its_stem if word.startswith(its_stem) and not its_stem.endswith("i") else its_stem[:-1] or word

@@ -1,0 +1,34 @@
+"""One result of a recall, with how it came to be one."""
+
+from dataclasses import dataclass, field
+
+from automem_core.memory import Memory
+from automem_core.records import Edge
+
+
+@dataclass
+class Hit:
+    memory: Memory
+    score: float
+    match_type: str
+    query: str = ""
+    meaning: float = 0.0
+    words: float = 0.0
+    # What came along edges, and from boosts that the caller asked for.
+    relation: float = 0.0
+    boost: float = 0.0
+    # The old link of its chain that matched.
+    replaces: Memory | None = None
+    paraphrases: list[str] = field(default_factory=list)
+    # Each edge that led here, with the hit that it led from.
+    paths: list[tuple[Edge, "Hit"]] = field(default_factory=list)
+    entity: str | None = None
+    outside_tags: bool = False
+
+
+def by_score(hits: list[Hit]) -> list[Hit]:
+    """Best first, each memory once."""
+    ranked: dict[str, Hit] = {}
+    for hit in sorted(hits, key=lambda hit: hit.score, reverse=True):
+        ranked.setdefault(hit.memory.id, hit)
+    return list(ranked.values())

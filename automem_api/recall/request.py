@@ -1,0 +1,101 @@
+"""The parameters of `GET /recall`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from automem_api.recall.question import Question
+from automem_api.wire.values import (
+    COMMAS,
+    MAX_PAGE,
+    MAX_QUERIES,
+    CommaTags,
+    Embedding,
+    Instant,
+    Label,
+    MemoryId,
+    PageSize,
+    QueryText,
+    Tags,
+    Threshold,
+    clamped,
+)
+
+_OTHER_NAMES = {
+    "order_by": "sort",
+    "time": "time_query",
+    "expand_associations": "expand_relations",
+    "expand": "expand_relations",
+    "relation_expansion_limit": "expansion_limit",
+    "entity_expansion": "expand_entities",
+    "lang": "language",
+    "file_path": "active_path",
+    "focus_path": "active_path",
+}
+_BIAS = {"true": "on", "1": "on", "false": "off", "0": "off"}
+
+_lowered = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Sort = Literal["score", "time_desc", "time_asc", "updated_desc", "updated_asc"]
+
+
+class RecallRequest(BaseModel):
+    query: QueryText = Field("", description="Free text. Empty or `*` lists by importance.", examples=["editor"])
+    queries: Annotated[list[QueryText], Field(max_length=MAX_QUERIES), COMMAS] = Field(
+        [], description="Several queries, merged. Overrides `query`."
+    )
+    embedding: Embedding = Field([], description="A vector to search by, separated by commas.")
+    auto_decompose: bool = Field(False, description="Also search for each part and each name of the query.")
+    limit: PageSize = 5
+    per_query_limit: PageSize | None = None
+    offset: Annotated[int, clamped(0, 100 * MAX_PAGE)] = 0
+    sort: Annotated[Sort, _lowered] | None = None
+
+    as_of: Instant | None = Field(None, description="The memory as it stood then. Strengthens nothing.")
+    start: Instant | None = None
+    end: Instant | None = None
+    time_query: Label = Field("", description="Such as `yesterday`, `past 7 days` or `March`.")
+    since: Label = Field("", description="A time, or `last_pass`: stored after the last Pattern that an agent stored.")
+
+    tags: Tags = []
+    tag_mode: Annotated[Literal["any", "all"], _lowered] = "any"
+    tag_match: Annotated[Literal["prefix", "exact"], _lowered] = "prefix"
+    exclude_tags: CommaTags = []
+    scope_fallback: bool = Field(False, description="Fill spare places from outside `tags`.")
+
+    state_mode: Annotated[Literal["current", "history"], _lowered] = "current"
+    current_only: bool | None = Field(None, description="Overrides `state_mode`.")
+    state_debug: bool = False
+
+    expand_relations: bool = Field(False, description="Follow edges for two hops, in both directions.")
+    relation_limit: PageSize = 5
+    expansion_limit: Annotated[int, clamped(1, 500)] = 25
+    expand_min_strength: Threshold = 0
+    expand_min_importance: Threshold = 0
+    expand_respect_tags: bool = False
+    expand_entities: bool = Field(False, description="Add memories about the people named in the hits.")
+
+    min_score: Threshold = 0
+    adaptive_floor: bool = Field(False, description="Cut the results at a steep drop in score.")
+    recency_bias: Annotated[Literal["off", "on", "auto"], BeforeValidator(lambda v: _BIAS.get(str(v).lower(), v))] = (
+        "off"
+    )
+    context_tags: CommaTags = []
+    context_types: CommaTags = []
+    priority_ids: Annotated[list[MemoryId], Field(max_length=MAX_PAGE), COMMAS] = []
+    context: Label = ""
+    language: Label = ""
+    active_path: QueryText = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_clients_send_it(cls, given: Any) -> Any:
+        """Clients send empty values for what is unset, and know several parameters by other names."""
+        values = {name: value for name, value in given.items() if value not in ("", [""], None)}
+        return values | {name: values[other] for other, name in _OTHER_NAMES.items() if other in values}
+
+    def favours_newest(self, question: Question) -> bool:
+        return self.recency_bias == "on" or (self.recency_bias == "auto" and question.asks_latest)
+
+    @property
+    def is_current_only(self) -> bool:
+        return self.state_mode == "current" if self.current_only is None else self.current_only

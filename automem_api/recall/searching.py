@@ -1,0 +1,138 @@
+"""One question, answered: candidates in, ranked hits out."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from automem_api.reading import Reader
+from automem_api.recall import ranking, weights
+from automem_api.recall.boosts import Boosts
+from automem_api.recall.candidates import Candidates, from_graph, from_index
+from automem_api.recall.hit import Hit, by_score
+from automem_api.recall.question import Question
+from automem_api.recall.ranking import Scores
+from automem_api.selection import Selection
+from automem_api.service import Service
+from automem_core.embedding import Vector
+from automem_core.errors import IndexUnavailable
+from automem_core.memory import Memory
+from automem_core.records import Edge
+
+
+@dataclass
+class Searcher:
+    service: Service
+    reader: Reader
+    space: str
+    boosts: Boosts
+    # Why the index is not being used, if it is not.
+    degraded: str | None = None
+    # Matches that are no longer current, each with the belief that stands in for it.
+    closed: dict[str, tuple[Memory, Memory | None]] = field(default_factory=dict)
+
+    def search(
+        self, question: Question, vector: Vector | None, selection: Selection, most: int, *, newest: bool
+    ) -> list[Hit]:
+        found = self._candidates(question, vector, selection, max(weights.CANDIDATES, 2 * most))
+        if not found.memories:
+            return []
+        query = np.zeros(self.service.projection.dimension, np.float32) if vector is None else vector
+        baseline, at = self.service.projection.baseline, self.reader.at
+        memories, word_scores = dict(found.memories), found.word_scores
+        meaning = ranking.meanings(list(memories.values()), query, baseline)
+
+        first_look = ranking.blend(meaning, word_scores)
+        patterns = self._patterns_near(first_look, memories, selection)
+        around = self._turns_around(first_look, memories) + patterns + self._evidence_of(patterns)
+        if around := [memory for memory in around if memory.id not in memories and selection.admits(memory, at)]:
+            memories |= {memory.id: memory for memory in around}
+            meaning |= ranking.meanings(around, query, baseline)
+
+        scores = ranking.sharpen(ranking.blend(meaning, word_scores), memories, query, baseline)
+        scores = ranking.in_conversation(scores, memories)
+        scores = ranking.as_asked(scores, memories, question)
+        scores, replaced = self._current(scores, memories, selection)
+        scores = ranking.with_patterns(ranking.tilt(scores, memories, at), patterns)
+        # Patterns that were only passed on the way would crowd out what they are made of.
+        scores = {id: s for id, s in scores.items() if memories[id].kind == "memory" or memories[id] in patterns}
+        best_worded = next((memories[id] for id in ranking.best(word_scores, 1)), None)
+        sure = ranking.sureness(question, meaning, best_worded)
+        boosts = {id: self.boosts.of_memory(memories[id]) for id in scores}
+        scores = {id: score * sure * (1 + boosts[id]) for id, score in scores.items()}
+        if newest:
+            scores = ranking.favour_newest(scores, memories)
+
+        ranked = [memories[id] for id in ranking.best(scores)]
+        kept = ranking.distinct(ranked, most, baseline) if selection.current_only else {m.id: [] for m in ranked[:most]}
+        hits = []
+        for id, paraphrases in kept.items():
+            matched = replaced[id].id if id in replaced else id
+            hit = Hit(memories[id], scores[id], "vector", question.text, boost=boosts[id], paraphrases=paraphrases)
+            hit.meaning, hit.words, hit.replaces = (
+                meaning.get(matched, 0.0),
+                word_scores.get(matched, 0.0),
+                replaced.get(id),
+            )
+            if hit.replaces:
+                hit.match_type = "state_replacement"
+            elif self.degraded or weights.WORDS * hit.words > weights.MEANING * hit.meaning:
+                hit.match_type = "keyword"
+            hits.append(hit)
+        return hits
+
+    def browse(self, selection: Selection, order: list[str], most: int) -> list[Hit]:
+        at = self.reader.at
+        where = selection.where(at)
+        found = self.reader.scan(
+            order, lambda m: selection.admits(m, at), most + 20, **where, kind=("memory", "pattern")
+        )
+        hits = []
+        for memory in islice(found, most):
+            boost = self.boosts.of_memory(memory)
+            hits.append(
+                Hit(memory, memory.importance * (1 + boost), "tag" if selection.tags else "trending", boost=boost)
+            )
+        return by_score(hits) if order[0] == "-importance" else hits
+
+    def _candidates(self, question: Question, vector: Vector | None, selection: Selection, size: int) -> Candidates:
+        if vector is not None and not self.degraded:
+            try:
+                return from_index(self.service.index, self.reader, self.space, question, vector, selection, size)
+            except IndexUnavailable as error:
+                self.degraded = str(error)
+        return from_graph(self.reader, question, selection)
+
+    def _turns_around(self, scores: Scores, memories: dict[str, Memory]) -> list[Memory]:
+        places = {seed.sequence + n for seed in ranking.leading_turns(scores, memories) for n in weights.NEIGHBOURS}
+        places -= {memory.sequence for memory in memories.values()}
+        return list(filter(ranking.speaker_of, self.reader.find(sequence=places, kind="memory"))) if places else []
+
+    def _patterns_near(self, scores: Scores, memories: dict[str, Memory], selection: Selection) -> list[Memory]:
+        leaders = ranking.best(scores, weights.SEEDS)
+        cited = self.reader.tx.tally(Edge, "target", source=leaders, type="EXEMPLIFIES")
+        found = self.reader.get([*cited, *(id for id in scores if memories[id].derivation)]).values()
+        patterns = [memory for memory in found if memory.kind == "pattern" and selection.admits(memory, self.reader.at)]
+        patterns.sort(key=lambda pattern: ranking.pattern_match(scores, pattern), reverse=True)
+        return patterns[: weights.MOST_PATTERNS]
+
+    def _evidence_of(self, patterns: list[Memory]) -> list[Memory]:
+        latest = (id for pattern in patterns for id in pattern.evidence[-weights.MOST_EVIDENCE_LIFTED :])
+        return list(self.reader.get(latest).values())
+
+    def _current(
+        self, scores: Scores, memories: dict[str, Memory], selection: Selection
+    ) -> tuple[Scores, dict[str, Memory]]:
+        """Hands each old link's score to the head of its chain, which joins `memories`."""
+        at = self.reader.at
+        current = {id: score for id, score in scores.items() if selection.admits(memories[id], at)}
+        old_links = [memories[id] for id in ranking.best(scores) if id not in current]
+        self.reader.get(filter(None, (link.standing.successor for link in old_links)))
+        replaced = {}
+        for link in old_links:
+            head = self.reader.head_of(link)
+            stands_in = selection.admits(head, at) and bool(head.vector)
+            self.closed[link.id] = (link, head if stands_in else None)
+            if stands_in and scores[link.id] > current.get(head.id, 0.0):
+                current[head.id], memories[head.id], replaced[head.id] = scores[link.id], head, link
+        return current, replaced

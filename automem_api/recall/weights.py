@@ -1,0 +1,63 @@
+"""Every tuned number of recall. docs/benchmarks.md gives what each step adds."""
+
+# How many each arm of the index brings. Beyond this the figures do not move, but the time does.
+CANDIDATES = 40
+
+# Relevance: meaning and words. Raising the words' score to a power keeps a common word from counting for much.
+MEANING = 0.7
+WORDS = 0.3
+WORDS_POWER = 1.5
+# What all candidates have in common says nothing about which is best; what sets the leaders apart does.
+COMMON_GROUND = 0.5
+FEEDBACK = 0.3
+LEADERS = 3
+# With fewer candidates than this, their mean is too much any one of them.
+CROWD = 20
+# Word scores are relative to the best, so where even the best match is weaker than this, all scores shrink.
+SURE_MATCH = 0.45
+
+# In a conversation, the turn that matches is often next to the turn that answers. Shares by distance from a match.
+SEEDS = 12
+NEIGHBOURS = {-2: 0.1, -1: 0.2, 1: 0.2, 2: 0.1}
+REPLY_TO_QUESTION = 0.45
+SAME_EPISODE = 0.15
+EPISODE_SECONDS = 1_800
+
+# What the question asks for. Each multiplies a score by one plus this.
+SPEAKER_ASKED_ABOUT = 0.3
+TIME_ASKED_FOR = 0.2
+PERIOD_NAMED = 0.6
+TASTE_ASKED_FOR = 0.5
+EXACT_PHRASE = 0.1
+# A short turn ("Sounds great!") resembles many questions and answers few.
+TURN_LENGTH_POWER = 0.1
+TYPICAL_TURN_WORDS = 30
+
+# These only tilt: together they move a score by less than a seventh.
+IMPORTANCE = 0.14
+STRENGTH = 0.05
+RECENCY = 0.04
+CONFIDENCE = 0.02
+RECENCY_HALF_LIFE_DAYS = 90
+
+# What the caller asked to have boosted.
+CONTEXT_TAG = 0.45
+CONTEXT_TYPE = 0.25
+RECENCY_BIAS = 0.1
+
+# A Pattern outranks its evidence only where several pieces match about equally, as they do for a broad question.
+PATTERN_OVER_EVIDENCE = 1.15
+EVIDENCE_LIFT = 0.3
+MOST_PATTERNS = 2
+MOST_EVIDENCE_LIFTED = 30
+
+# What a hit passes along an edge of full strength. Two hits together lift a bridge above themselves.
+HOP = 0.7
+HOPS = 2
+ENTITY_SHARE = 0.5
+
+# A result is a real hit, and so is strengthened and expanded from, at this score and this share of the best.
+HIT_SCORE = 0.25
+HIT_SHARE = 0.5
+# Below this likeness, two texts are not compared for saying the same.
+MAYBE_PARAPHRASE = 0.6

@@ -1,0 +1,104 @@
+"""Embedding the record again, and reading its texts again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from automem_api.access import Access
+from automem_api.index import open_index
+from automem_api.index.follower import Follower
+from automem_api.service import Service
+from automem_api.writing.storing import read_from
+from automem_core.days import Calendar
+from automem_core.embedding import Embedder, open_embedder, projection_for
+from automem_core.errors import IndexUnavailable
+from automem_core.graph import Graph, open_graph, pages
+from automem_core.ledger import writing
+from automem_core.memory import Memory
+from automem_core.records import SYSTEM, Projection, Row
+from automem_core.settings import Settings
+
+Embedded = TypeVar("Embedded", Memory, Row)
+
+
+def reindex(settings: Settings, progress: Callable[[int], None]) -> int:
+    """Moves the store to the configured embedder, and builds a new index. It can be interrupted and run again."""
+    graph, embedder = open_graph(settings), open_embedder(settings)
+    new = projection_for(embedder)
+    with graph.write(SYSTEM) as tx:
+        old = next(iter(tx.find(Projection)), new)
+        if old.embedder != new.embedder:
+            # Until all is done the vectors are a mixture, which no embedder may open.
+            tx.put([replace(old, embedder="two embedders, by an unfinished reindex")])
+    embedded = 0
+    for space in graph.spaces():
+        for record in (Row, Memory):
+            for done in reembed(graph, settings.calendar, embedder, space.id, record, embedder_differs=True):
+                embedded += done
+                progress(done)
+    with graph.write(SYSTEM) as tx:
+        tx.put([new])
+    for projection in (old, new):
+        index = open_index(settings, projection)
+        # The API builds what is missing when the index is back.
+        with suppress(IndexUnavailable):
+            if projection is new:
+                for space in graph.spaces():
+                    Follower(graph, index).catch_up(space.id, patience=None)
+            else:
+                index.drop()
+        index.close()
+    graph.close()
+    return embedded
+
+
+def reembed(
+    graph: Graph,
+    calendar: Calendar,
+    embedder: Embedder,
+    space: str,
+    record: type[Memory] | type[Row],
+    *,
+    embedder_differs: bool = False,
+    **paging: Any,
+) -> Iterator[int]:
+    """Yields how many each page embedded."""
+    for page in pages(graph, space, record, **paging):
+        stale: list[Any] = [
+            item for item in page if _embedded_text(item) and not (embedder_differs and item.embedder == embedder.name)
+        ]
+        vectors = {_embedded_text(item): item.vector for item in embed_again(embedder, stale)}
+        with writing(graph, space, calendar) as ledger:
+            # Read again, since any of them may have been edited or deleted meanwhile.
+            present: list[Any] = ledger.tx.find(record, id=[item.id for item in stale])
+            done = [
+                replace(i, vector=vectors[text], embedder=embedder.name)
+                for i in present
+                if (text := _embedded_text(i)) in vectors
+            ]
+            (ledger.save if record is Memory else ledger.tx.put)(done)
+        yield len(done)
+
+
+def embed_again(embedder: Embedder, records: Sequence[Embedded]) -> list[Embedded]:
+    vectors = embedder.embed_all([_embedded_text(record) for record in records])
+    return [replace(r, vector=v.tobytes(), embedder=embedder.name) for r, v in zip(records, vectors, strict=True)]
+
+
+def _embedded_text(record: Any) -> str:
+    return "" if not record.vector else str(record.content if isinstance(record, Memory) else record.text)
+
+
+def reread(service: Service, access: Access, ids: Sequence[str]) -> list[str]:
+    """Enrich again. Which values the caller once stated is not kept, so only those that were never read are filled."""
+    with service.writing(access) as (ledger, reader):
+        stated = [memory.id for memory in reader.get(ids).values() if not memory.derivation]
+        for memory in ledger.tx.find(Memory, id=stated):
+            reading = read_from(memory.content, None)
+            fields = {"fingerprint": reading["fingerprint"], "valence": memory.valence or reading["valence"]}
+            if memory.type == "Memory":  # AutoMem's word for unclassified.
+                fields |= {name: reading[name] for name in ("type", "confidence", "episodic")}
+            ledger.save([ledger.with_stale_on(replace(memory, **fields))])
+    return stated

@@ -1,0 +1,1 @@
+"""Routes. Each parses, calls one function, and returns."""

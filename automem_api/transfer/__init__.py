@@ -1,0 +1,1 @@
+"""Moving a store out and in."""

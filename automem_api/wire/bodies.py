@@ -1,0 +1,174 @@
+"""Request bodies. Unknown fields are ignored."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from automem_api.wire.values import (
+    COMMAS,
+    MAX_BATCH,
+    Classification,
+    CommaTags,
+    Content,
+    Embedding,
+    Instant,
+    Json,
+    JsonObject,
+    Label,
+    MemoryId,
+    Share,
+    Tags,
+)
+from automem_core.records import RELATIONS
+
+# AutoMem's PATCH has no limit, so its backups can hold longer texts than its POST takes.
+MAX_IMPORTED_CONTENT = 100_000
+
+
+def _upper(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def _writable(relation: str) -> str:
+    if relation not in RELATIONS:
+        raise ValueError(f"must be one of {', '.join(RELATIONS)}")
+    return relation
+
+
+Relation = Annotated[str, BeforeValidator(_upper), AfterValidator(_writable)]
+Reason = Annotated[str, StringConstraints(max_length=2_000)]
+
+
+class Emotion(BaseModel):
+    """Can also be given as its label alone, or as a number from -1 to 1."""
+
+    label: Literal["positive", "negative", "neutral"]
+    intensity: Share = 0.5
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: object) -> object:
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return {"label": "negative" if value < 0 else "positive", "intensity": abs(value)}
+        return {"label": value.lower()} if isinstance(value, str) else value
+
+    @property
+    def valence(self) -> float:
+        return {"positive": 1, "neutral": 0, "negative": -1}[self.label] * self.intensity
+
+
+class _Stated(BaseModel):
+    """What a caller can state about a memory. Whatever is left out is read from the text."""
+
+    type: Label | None = None
+    confidence: Share | None = None
+    importance: Share | None = None
+    credibility: Share | None = None
+    emotion: Emotion | None = None
+    classification: Classification | None = None
+    metadata: JsonObject | None = None
+    timestamp: Instant | None = None
+    t_valid: Instant | None = None
+    t_invalid: Instant | None = None
+    updated_at: Instant | None = None
+    last_accessed: Instant | None = None
+
+    def stated(self) -> dict[str, Any]:
+        """The given values, under their names on a memory."""
+        values = {name: value for name in _Stated.model_fields if (value := getattr(self, name)) not in (None, "")}
+        if emotion := values.pop("emotion", None):
+            values["valence"] = emotion.valence
+        return values
+
+
+class NewMemory(_Stated):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"content": "Prefers pnpm to npm.", "tags": ["tooling"], "importance": 0.8}]}
+    )
+
+    content: Content
+    tags: Tags | None = None
+    embedding: Embedding | None = None
+    supersedes_memory_id: MemoryId | None = None
+    supersede_relation: Annotated[Literal["INVALIDATED_BY", "EVOLVED_INTO"] | None, BeforeValidator(_upper)] = None
+    supersede_reason: Reason | None = None
+
+    @model_validator(mode="after")
+    def _window_runs_forwards(self) -> Self:
+        if self.t_valid and self.t_invalid and self.t_invalid < self.t_valid:
+            raise ValueError("t_invalid: must not lie before t_valid")
+        return self
+
+
+class Batch(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"memories": [{"content": "Backups run at 02:00."}]}]})
+
+    memories: list[NewMemory] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class ImportedMemory(NewMemory):
+    id: MemoryId
+    content: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_IMPORTED_CONTENT)]
+
+
+class Import(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"memories": [{"id": "6f1c1f0e-5b0a-4a53-9d53-0c3a4b1f7a10", "content": "Lives in Porto."}]}]
+        }
+    )
+
+    memories: list[ImportedMemory] = Field(min_length=1, max_length=MAX_BATCH)
+    merge: bool = Field(True, description="Whether a repeat confirms the memory it repeats, or keeps its own id.")
+
+
+class Edit(_Stated):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"importance": 0.9, "tags": ["tooling"]}]})
+
+    content: Content | None = None
+    tags: CommaTags | None = None
+
+
+class Association(BaseModel):
+    memory1_id: MemoryId
+    memory2_id: MemoryId
+    type: Relation = "RELATES_TO"
+    strength: Share = 0.5
+
+    context: Json = None
+    reason: Json = None
+    pattern_type: Json = None
+    confidence: Json = None
+    resolution: Json = None
+    observations: Json = None
+    timestamp: Json = None
+    transformation: Json = None
+    role: Json = None
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {name: value for name in RELATIONS[self.type] if (value := getattr(self, name)) is not None}
+
+
+class Ids(BaseModel):
+    ids: Annotated[list[MemoryId], Field(max_length=MAX_BATCH), COMMAS] = []
+
+
+class Consolidation(BaseModel):
+    mode: Label = "full"
+    dry_run: bool = True
+
+
+class Reembedding(BaseModel):
+    batch_size: int = Field(32, ge=1, le=MAX_BATCH)
+    limit: int | None = Field(None, ge=1, le=2**31)
+
+
+class Sync(BaseModel):
+    dry_run: bool = False
+    rebuild: bool = False
+
+
+class Restoration(BaseModel):
+    lines: list[dict[str, Any]] = Field(max_length=MAX_BATCH)
+    into: Label | None = Field(None, description="The space to put them in, instead of their own.")

@@ -1,0 +1,306 @@
+"""The shapes of replies. The Python client returns these too, so this file imports nothing heavy."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class Success(TypedDict):
+    status: str
+
+
+class Failure(TypedDict):
+    status: Literal["error"]
+    code: int
+    message: str
+    description: str
+
+
+class Emotion(TypedDict):
+    label: Literal["positive", "negative", "neutral"]
+    intensity: float
+
+
+class MemoryRecord(TypedDict):
+    id: str
+    content: str
+    type: str
+    confidence: float
+    importance: float
+    important: bool
+    tags: list[str]
+    tag_prefixes: list[str]
+    metadata: dict[str, Any]
+    timestamp: str
+    updated_at: str
+    last_accessed: str
+    t_valid: str
+    t_invalid: NotRequired[str]
+    superseded_by: NotRequired[str]
+    closed_as: NotRequired[str]
+    closed_reason: NotRequired[str]
+    archived: NotRequired[bool]
+    archived_at: NotRequired[str]
+    processed: bool
+    enriched: bool
+    classification: int
+    emotion: Emotion
+    credibility: float
+    strength: float
+    relevance_score: float
+    recall_count: int
+    confirmations: int
+    core: bool
+    inferred: NotRequired[bool]
+    evidence: NotRequired[list[str]]
+    night: NotRequired[str]
+    method: NotRequired[str]
+
+
+class Stub(TypedDict):
+    id: str
+    content: str
+    type: str
+    timestamp: str
+    importance: float
+    confidence: float
+    tags: list[str]
+    t_invalid: NotRequired[str]
+
+
+class Touched(Success):
+    memory_id: str
+
+
+class Stored(Touched):
+    stored_at: str
+    timestamp: str
+    updated_at: str
+    last_accessed: str
+    type: str
+    confidence: float
+    importance: float
+    emotion: Emotion
+    metadata: dict[str, Any]
+    merged: bool
+    message: NotRequired[str]
+    superseded_memory_id: NotRequired[str]
+    qdrant: str
+    embedding_status: str
+    enrichment: str
+    query_time_ms: float
+
+
+class StoredBatch(Success):
+    stored: int
+    merged: int
+    memory_ids: list[str]
+    qdrant: str
+    enrichment: str
+    query_time_ms: float
+
+
+class Imported(Success):
+    stored: int
+    merged: int
+    skipped: int
+
+
+class OneMemory(Success):
+    memory: MemoryRecord
+
+
+class Corrected(Touched):
+    memory: MemoryRecord
+
+
+class Associated(TypedDict, total=False):
+    """One association's reply echoes its properties; a batch's has the counts."""
+
+    status: str
+    message: str
+    relation_type: str
+    strength: float
+    context: Any
+    reason: Any
+    pattern_type: Any
+    confidence: Any
+    resolution: Any
+    observations: Any
+    timestamp: Any
+    transformation: Any
+    role: Any
+    created_count: int
+    failed_count: int
+    succeeded: list[dict[str, Any]]
+    failed: list[dict[str, Any]]
+    summary: str
+
+
+class Tagged(Success):
+    tags: list[str]
+    count: int
+    limit: int
+    offset: int
+    has_more: bool
+    memories: list[MemoryRecord]
+
+
+class DeletedTagged(Success):
+    tags: list[str]
+    deleted_count: int
+
+
+class Link(TypedDict):
+    source: str
+    target: str
+    type: str
+    reason: str
+
+
+class EarlierText(TypedDict):
+    content: str
+    replaced_at: str
+
+
+class StrengthOn(TypedDict):
+    at: str
+    strength: float
+
+
+class History(Touched):
+    """`history` is the whole chain, oldest first. `edits` and `strength` are this memory's own."""
+
+    current_id: str | None
+    history: list[MemoryRecord]
+    links: list[Link]
+    edits: list[EarlierText]
+    strength: list[StrengthOn]
+
+
+class Result(TypedDict):
+    id: str
+    memory: MemoryRecord
+    score: float
+    final_score: float
+    match_score: float
+    match_type: str
+    source: str
+    score_components: dict[str, float]
+    relations: list[dict[str, Any]]
+    history: NotRequired[list[Stub]]
+    sources: NotRequired[list[Stub]]
+    _query: NotRequired[str]
+    relation_score: NotRequired[float]
+    related_to: NotRequired[list[dict[str, Any]]]
+    deduped_from: NotRequired[list[str]]
+    state_replaces: NotRequired[str]
+    expanded_from_entity: NotRequired[str]
+    outside_tag_scope: NotRequired[bool]
+
+
+class Recall(Success):
+    query: str
+    results: list[Result]
+    count: int
+    dedup_removed: int
+    sort: str
+    state_mode: str
+    tag_mode: str
+    tag_match: str
+    vector_search: dict[str, bool]
+    query_time_ms: float
+    degraded: NotRequired[str]
+    keywords: NotRequired[list[str]]
+    queries: NotRequired[list[str]]
+    time_window: NotRequired[dict[str, str]]
+    tags: NotRequired[list[str]]
+    exclude_tags: NotRequired[list[str]]
+    tag_scope: NotRequired[dict[str, Any]]
+    scope_fallback: NotRequired[bool]
+    recency_bias: NotRequired[str]
+    score_filter: NotRequired[dict[str, Any]]
+    context_priority: NotRequired[dict[str, Any]]
+    expansion: NotRequired[dict[str, Any]]
+    entity_expansion: NotRequired[dict[str, Any]]
+    state_filter: NotRequired[dict[str, Any]]
+
+
+class Inferred(TypedDict):
+    id: str
+    content: str
+    evidence: list[str]
+    sources: list[Stub]
+    confidence: float
+    night: str
+    method: str
+    classification: int
+    tags: list[str]
+
+
+class Pattern(Inferred):
+    title: str
+    cross_domain: bool
+    conflict: bool
+    patterns: list[str]
+
+
+class Intention(Inferred):
+    due: str | None
+    overdue: bool
+
+
+class Timeline(Inferred):
+    title: str
+    start: str
+    end: str
+    entries: list[Stub]
+
+
+class Page(Success):
+    has_more: bool
+
+
+class Patterns(Page):
+    patterns: list[Pattern]
+
+
+class Intentions(Page):
+    intentions: list[Intention]
+
+
+class Timelines(Page):
+    timelines: list[Timeline]
+
+
+class Change(TypedDict):
+    stage: str
+    change: str
+    id: str
+    content: str
+    reason: str
+    method: str
+    other: NotRequired[Stub]
+    undone: bool
+
+
+class Night(TypedDict):
+    night: str
+    fresh: int
+    counts: dict[str, int]
+    changes: list[Change]
+    usage: NotRequired[dict[str, int]]
+    carried_over: NotRequired[int]
+    run_id: NotRequired[str]
+    run_url: NotRequired[str]
+
+
+class Nights(Page):
+    nights: list[Night]
+
+
+class Context(Success):
+    context: str
+    tokens: int
+    memory_ids: list[str]
+    degraded: NotRequired[str]

@@ -1,0 +1,81 @@
+"""Memories as replies show them. What is unset is left out, since AutoMem's MCP client refuses nulls."""
+
+import time
+from datetime import datetime
+
+from automem_api.wire.replies import Emotion, MemoryRecord, Stub
+from automem_core.memory import Memory, tag_prefixes
+from automem_core.strength import HIGH_IMPORTANCE, credibility, last_used, strength
+
+STUB_LENGTH = 160
+STUB_TAGS = 5
+# VADER's own threshold.
+NEUTRAL = 0.05
+
+
+def record(memory: Memory, at: datetime) -> MemoryRecord:
+    standing, held = memory.standing, round(strength(memory, at), 4)
+    shown: MemoryRecord = {
+        "id": memory.id,
+        "content": memory.text,
+        "type": memory.type,
+        "confidence": memory.confidence,
+        "importance": memory.importance,
+        "important": memory.importance >= HIGH_IMPORTANCE,
+        "tags": list(memory.all_tags),
+        "tag_prefixes": tag_prefixes(memory.all_tags),
+        "metadata": memory.metadata,
+        "timestamp": memory.timestamp.isoformat(),
+        "updated_at": memory.updated_at.isoformat(),
+        "last_accessed": last_used(memory).isoformat(),
+        "t_valid": memory.t_valid.isoformat(),
+        "processed": True,
+        "enriched": True,
+        "classification": memory.classification,
+        "emotion": emotion(memory),
+        "credibility": round(credibility(memory), 4),
+        "strength": held,
+        "relevance_score": held,
+        "recall_count": standing.recall_count,
+        "confirmations": standing.confirmations,
+        "core": standing.core,
+    }
+    if memory.closed_at:
+        shown["t_invalid"] = memory.closed_at.isoformat()
+    if standing.closed_as and standing.closed_at and standing.closed_at <= at:
+        shown["closed_as"] = standing.closed_as
+        if standing.reason:
+            shown["closed_reason"] = standing.reason
+    if standing.successor:
+        shown["superseded_by"] = standing.successor
+    if standing.pruned_at:
+        shown["archived"], shown["archived_at"] = True, standing.pruned_at.isoformat()
+    if derivation := memory.derivation:
+        shown["inferred"], shown["evidence"] = True, list(derivation.evidence)
+        shown["night"], shown["method"] = derivation.night.isoformat(), derivation.method
+    return shown
+
+
+def stub(memory: Memory) -> Stub:
+    shown: Stub = {
+        "id": memory.id,
+        "content": memory.text if len(memory.text) <= STUB_LENGTH else f"{memory.text[: STUB_LENGTH - 1]}…",
+        "type": memory.type,
+        "timestamp": memory.timestamp.isoformat(),
+        "importance": memory.importance,
+        "confidence": memory.confidence,
+        "tags": list(memory.all_tags[:STUB_TAGS]),
+    }
+    if memory.closed_at:
+        shown["t_invalid"] = memory.closed_at.isoformat()
+    return shown
+
+
+def emotion(memory: Memory) -> Emotion:
+    if abs(memory.valence) < NEUTRAL:
+        return {"label": "neutral", "intensity": 0.0}
+    return {"label": "positive" if memory.valence > 0 else "negative", "intensity": round(abs(memory.valence), 3)}
+
+
+def milliseconds_since(began: float) -> float:
+    return round((time.perf_counter() - began) * 1000, 2)

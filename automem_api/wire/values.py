@@ -1,0 +1,140 @@
+"""The values that requests are made of, each with its limits."""
+
+import json
+import math
+import uuid
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
+
+from automem_core.days import utc
+from automem_core.memory import PUBLIC, SECRET
+
+MAX_BODY_BYTES = 32 * 2**20
+MAX_BATCH = 500
+MAX_CONTENT = 2_000
+MAX_TAGS = 100
+MAX_TAG = 200
+MAX_JSON_BYTES = 64 * 2**10
+MAX_NESTING = 32
+MAX_QUERY = 50_000
+MAX_QUERIES = 20
+MAX_PAGE = 200
+MAX_DIMENSION = 8_192
+# Date arithmetic, such as a memory's fading, overflows near the ends of the calendar.
+YEARS = range(1000, 9000)
+
+CLASSIFICATIONS = ("public", "internal", "confidential", "secret")
+
+
+def _instant(value: object) -> datetime:
+    try:
+        instant = value if isinstance(value, datetime) else datetime.fromisoformat(_offset_mended(value))
+    except ValueError:
+        raise ValueError("must be an ISO 8601 time, such as 2026-03-01T15:30:00Z") from None
+    if instant.year not in YEARS:
+        raise ValueError(f"must lie in the years {YEARS[0]} to {YEARS[-1]}")
+    return utc(instant)
+
+
+def _offset_mended(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError
+    # An unescaped + in a query string arrives as a space.
+    stamp, space, offset = value.strip().rpartition(" ")
+    return f"{stamp}+{offset}" if space and "T" in stamp and offset[:1].isdigit() else value.strip()
+
+
+def _id(value: str) -> str:
+    try:
+        return str(uuid.UUID(value))
+    except ValueError:
+        raise ValueError("must be a UUID") from None
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _classification(value: object) -> object:
+    named = isinstance(value, str) and value.lower() in CLASSIFICATIONS
+    return CLASSIFICATIONS.index(str(value).lower()) if named else _no_boolean(value)
+
+
+def _storable(value: Any) -> Any:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        level = [item for parent in level for item in _items_of(parent)]
+    if level:
+        raise ValueError(f"must not nest deeper than {MAX_NESTING}")
+    try:
+        size = len(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+    except ValueError:
+        raise ValueError("must hold only finite numbers and valid Unicode") from None
+    if size > MAX_JSON_BYTES:
+        raise ValueError(f"must be at most {MAX_JSON_BYTES} bytes as JSON")
+    return value
+
+
+def _items_of(value: object) -> Sequence[object]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def _split_commas(value: object) -> object:
+    parts = [value] if isinstance(value, str) else value
+    if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
+        return value
+    return [item.strip() for part in parts for item in part.split(",") if item.strip()]
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _distinct(tags: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, tags)))
+
+
+def _direction(values: list[float]) -> list[float]:
+    if not math.isfinite(sum(value * value for value in values)):
+        raise ValueError("must hold only finite numbers")
+    return values
+
+
+def clamped(least: float, most: float) -> AfterValidator:
+    return AfterValidator(lambda value: max(least, min(most, value)))
+
+
+def describe(problem: Mapping[str, Any]) -> str:
+    """One line that names the field, from one of pydantic's errors."""
+    path = [part for part in problem["loc"] if part not in ("body", "query", "path")]
+    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+    if problem["type"] == "json_invalid":
+        return f"The body is not valid JSON: {problem['ctx']['error']}"
+    if not field and problem["type"] != "value_error":
+        return "Expected a JSON object (over HTTP, with Content-Type: application/json)"
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {message}" if field else str(message)
+
+
+COMMAS = BeforeValidator(_split_commas)
+
+Instant = Annotated[datetime, BeforeValidator(_instant)]
+MemoryId = Annotated[str, AfterValidator(_id), WithJsonSchema({"type": "string", "format": "uuid"})]
+Content = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_CONTENT)]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TAG, pattern=r"^[^\x00]*$")]
+Tags = Annotated[list[Label], Field(max_length=MAX_TAGS), BeforeValidator(_listed), AfterValidator(_distinct)]
+CommaTags = Annotated[Tags, COMMAS]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_no_boolean)]
+Classification = Annotated[int, Field(ge=PUBLIC, le=SECRET), BeforeValidator(_classification)]
+Json = Annotated[Any, AfterValidator(_storable)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(_storable)]
+Embedding = Annotated[list[float], Field(max_length=MAX_DIMENSION), COMMAS, AfterValidator(_direction)]
+QueryText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_QUERY)]
+Threshold = Annotated[float, Field(allow_inf_nan=False), clamped(0, 1)]
+PageSize = Annotated[int, clamped(1, MAX_PAGE)]
+Offset = Annotated[int, clamped(0, 2**31 - 1)]

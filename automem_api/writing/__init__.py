@@ -1,0 +1,1 @@
+"""Everything that changes the record by day. Each function is one transaction."""

@@ -1,0 +1,99 @@
+"""Editing: a correction in place. The text before it stays in history."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from automem_api.access import Access
+from automem_api.service import Service
+from automem_api.wire.bodies import Edit
+from automem_api.writing.linking import stated_only
+from automem_api.writing.storing import is_episodic, read_from
+from automem_api.writing.withdrawing import withdraw
+from automem_core.ledger import Ledger
+from automem_core.memory import Memory
+from automem_core.records import Event, Version
+from automem_core.standing import edges_of
+
+
+def edit(service: Service, access: Access, id: str, changes: Edit) -> None:
+    vector = service.embedder.embed(changes.content).tobytes() if changes.content else b""
+    with service.writing(access) as (ledger, reader):
+        stated_only(reader.one(id), "edited")
+        (before,) = ledger.tx.find(Memory, id=id)
+        fields = {"updated_at": reader.at} | _fields(before, changes)
+        if "content" in fields:
+            fields |= {"vector": vector, "embedder": service.embedder.name}
+        after = replace(before, **fields)
+        access.may_write(after.classification)
+
+        if (after.content, after.tags) != (before.content, before.tags) or (
+            "tags" in fields and after.tags != before.all_tags
+        ):
+            tags = before.all_tags if "tags" in fields else ()
+            previous = Version(content=before.content, tags=tags, classification=before.classification)
+            ledger.tx.put(
+                [
+                    Event(
+                        space=access.space,
+                        id=str(uuid.uuid4()),
+                        kind="edited",
+                        subject=id,
+                        at=reader.at,
+                        previous=previous,
+                    )
+                ]
+            )
+        if after.t_invalid != before.t_invalid:
+            ledger.note("closed", id, after.t_invalid or before.t_invalid or reader.at)
+        _save(ledger, before, after, reworded="content" in fields)
+
+
+def _fields(memory: Memory, changes: Edit) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if changes.content and changes.content != memory.text:
+        reading = read_from(changes.content, changes.type)
+        fields = {"content": changes.content, "fingerprint": reading["fingerprint"], "echo": False}
+        # What the old text was read as follows the new one. What the caller once stated stays.
+        old_reading = read_from(memory.content, None)
+        fields |= {name: reading[name] for name in reading if getattr(memory, name) == old_reading[name]}
+    fields |= changes.stated()
+    if changes.type:
+        fields["episodic"] = is_episodic(changes.type, fields.get("episodic", memory.episodic))
+    if changes.tags is not None:
+        fields["tags"] = tuple(changes.tags)
+    if changes.timestamp and not changes.t_valid and memory.t_valid == memory.timestamp:
+        fields["t_valid"] = changes.timestamp
+    if "t_invalid" in changes.model_fields_set:
+        fields["t_invalid"] = changes.t_invalid
+    if (changes.metadata or {}).get("superseded_by") == memory.id:
+        # AutoMem's client supersedes by storing, then closing the old id. If the new text only repeated the old,
+        # the two ids are one, and closing it would lose the belief.
+        return {}
+    return fields
+
+
+def _save(ledger: Ledger, before: Memory, after: Memory, *, reworded: bool) -> None:
+    reclassified = after.classification != before.classification
+    touched, rows = [after.id], []
+    if reworded or reclassified or after.timestamp != before.timestamp:
+        after = ledger.freshen(replace(after, revision=before.revision + 1))
+        rows = withdraw(ledger, [after.id], uncite=reclassified)
+    ledger.save([ledger.with_stale_on(after)])
+    if reclassified:
+        touched += _reclassify_edges(ledger, after)
+    ledger.settle(touched)
+    ledger.settle_rows(rows)
+    if after.t_invalid != before.t_invalid:
+        ledger.settle_derived_from([after.id])
+
+
+def _reclassify_edges(ledger: Ledger, memory: Memory) -> Sequence[str]:
+    edges = [edge for edge in edges_of(ledger.tx, [memory.id]) if edge.owner is None]
+    ends = {
+        m.id: m.classification for m in ledger.tx.find(Memory, id={end for e in edges for end in (e.source, e.target)})
+    }
+    ledger.tx.put(replace(edge, classification=max(ends[edge.source], ends[edge.target])) for edge in edges)
+    return list(ends)

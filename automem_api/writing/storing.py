@@ -1,0 +1,207 @@
+"""Storing: a new memory, a repeat that confirms an old one, or a revision that closes one."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from automem_api.access import Access
+from automem_api.reading import Reader
+from automem_api.service import Service
+from automem_api.wire.bodies import ImportedMemory, NewMemory
+from automem_api.writing.linking import stated_only, supersede
+from automem_core.embedding import Vector, unit
+from automem_core.errors import BadInput
+from automem_core.ledger import Ledger
+from automem_core.memory import INTERNAL, Memory
+from automem_core.records import Event
+from automem_core.text.appraisal import appraise
+from automem_core.text.wording import fingerprint
+
+# Long enough for a client's retries; short enough that two coffees stay two.
+SAME_OCCASION = timedelta(minutes=5)
+STATED_TYPE_CONFIDENCE = 0.9
+_EPISODIC_TYPES = {"event", "observation", "task"}
+_STANDING_TYPES = {"decision", "fact", "habit", "pattern", "preference", "style"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    memory: Memory
+    # It repeated this memory, and nothing new was stored.
+    merged: bool = False
+    superseded: str | None = None
+
+
+def store(service: Service, access: Access, drafts: Sequence[NewMemory], *, merge: bool = True) -> list[Stored]:
+    """All of them or none."""
+    vectors = _vectors(service, drafts)
+    readings = [read_from(draft.content, draft.type) for draft in drafts]
+    with service.writing(access) as (ledger, reader):
+        shelf = _Shelf(ledger, [reading["fingerprint"] for reading in readings])
+        stored = []
+        for draft, reading, vector in zip(drafts, readings, vectors, strict=True):
+            replaced = None
+            if draft.supersedes_memory_id:
+                shelf.flush()
+                reader = Reader(ledger.tx, access.clearance, reader.at)
+                replaced = stated_only(reader.one(draft.supersedes_memory_id), "superseded")
+            memory = _memory(access, draft, reading, replaced, reader.at)
+            memory = replace(memory, vector=vector.tobytes(), embedder=service.embedder.name)
+            if replaced:
+                stored.append(_revise(shelf, reader, replaced, memory, draft))
+            elif merge and (original := shelf.original_of(memory)):
+                stored.append(Stored(_confirm(shelf, original, memory, draft), merged=True))
+            else:
+                stored.append(Stored(shelf.add(memory)))
+        shelf.flush()
+    return stored
+
+
+def not_yet_imported(service: Service, access: Access, drafts: Sequence[ImportedMemory]) -> list[ImportedMemory]:
+    """An imported record has left its id on a memory or, if it was a repeat, on a confirmation."""
+    by_id = {draft.id: draft for draft in drafts}
+    with service.graph.read(access.space) as tx:
+        known = {id for record in (Memory, Event) for (id,) in tx.values(record, ["id"], id=list(by_id))}
+    return [draft for id, draft in by_id.items() if id not in known]
+
+
+def read_from(content: str, stated_type: str | None) -> dict[str, Any]:
+    """What can be told from the text alone, under its names on a memory."""
+    appraisal = appraise(content)
+    return {
+        "content": content,
+        "fingerprint": fingerprint(content),
+        "type": appraisal.type,
+        "confidence": STATED_TYPE_CONFIDENCE if stated_type else appraisal.confidence,
+        "importance": appraisal.importance,
+        "valence": appraisal.valence,
+        "episodic": is_episodic(stated_type, appraisal.episodic),
+    }
+
+
+def is_episodic(stated_type: str | None, by_its_text: bool) -> bool:
+    name = (stated_type or "").lower()
+    return name in _EPISODIC_TYPES or (by_its_text and name not in _STANDING_TYPES)
+
+
+def supplied_vector(service: Service, values: list[float]) -> Vector:
+    if len(values) != service.projection.dimension:
+        raise BadInput(f"embedding: must contain exactly {service.projection.dimension} values")
+    return unit(values)
+
+
+def _vectors(service: Service, drafts: Sequence[NewMemory]) -> list[Vector]:
+    supplied = [None if draft.embedding is None else supplied_vector(service, draft.embedding) for draft in drafts]
+    embedded = iter(service.embedder.embed_all([draft.content for draft in drafts if draft.embedding is None]))
+    return [next(embedded) if vector is None else vector for vector in supplied]
+
+
+def _memory(
+    access: Access, draft: NewMemory, reading: dict[str, Any], replaced: Memory | None, now: datetime
+) -> Memory:
+    timestamp = draft.timestamp or now
+    dates: dict[str, Any] = {"timestamp": timestamp, "t_valid": timestamp, "updated_at": timestamp, "arrived_at": now}
+    # A revision is filed where the old belief was, and is as closely held, unless the caller says otherwise.
+    filing: dict[str, Any] = {"classification": min(INTERNAL, access.clearance)}
+    if replaced:
+        filing = {"classification": replaced.classification, "tags": replaced.all_tags}
+    if draft.tags:
+        filing["tags"] = tuple(draft.tags)
+    dates["last_accessed"] = draft.updated_at or timestamp
+    fields = reading | dates | filing | draft.stated()
+    access.may_write(fields["classification"])
+    return Memory(space=access.space, id=draft.id if isinstance(draft, ImportedMemory) else str(uuid.uuid4()), **fields)
+
+
+class _Shelf:
+    """The memories that a batch could repeat, its own among them. New ones are saved together."""
+
+    def __init__(self, ledger: Ledger, fingerprints: list[str]) -> None:
+        self.ledger = ledger
+        self._alike: dict[str, dict[str, Memory]] = defaultdict(dict)
+        self._unsaved: list[Memory] = []
+        self._hold(ledger.tx.find(Memory, fingerprint=fingerprints))
+
+    def original_of(self, memory: Memory) -> Memory | None:
+        for other in sorted(self._alike[memory.fingerprint].values(), key=lambda other: other.timestamp):
+            if _repeats(memory, other):
+                return other
+            if other.standing.closed_as == "merged" and not memory.episodic:
+                survivor = Reader(self.ledger.tx, memory.classification, memory.arrived_at).head_of(other)
+                if survivor.id != other.id and survivor.standing.absorbed and _repeats(memory, survivor):
+                    return survivor
+        return None
+
+    def add(self, memory: Memory) -> Memory:
+        echo = any(other.derivation for other in self._alike[memory.fingerprint].values())
+        memory = self.ledger.freshen(replace(memory, echo=echo))
+        self._unsaved.append(memory)
+        self._hold([memory])
+        return memory
+
+    def flush(self) -> None:
+        saved, self._unsaved = self.ledger.save(self._unsaved), []
+        self._hold(saved)
+        for memory in saved:
+            if memory.t_invalid:
+                self.ledger.note("closed", memory.id, memory.t_invalid)
+
+    def reload(self, id: str) -> Memory:
+        self.flush()
+        (memory,) = self._hold(self.ledger.tx.find(Memory, id=id))
+        return memory
+
+    def _hold(self, memories: list[Memory]) -> list[Memory]:
+        for memory in memories:
+            self._alike[memory.fingerprint][memory.id] = memory
+        return memories
+
+
+def _repeats(new: Memory, old: Memory) -> bool:
+    if old.derivation or old.classification != new.classification or old.closed_at != new.t_invalid:
+        return False
+    own_windows = new.t_valid != new.timestamp or old.t_valid != old.timestamp
+    if own_windows and new.t_valid != old.t_valid:
+        return False
+    return not (new.episodic or old.episodic) or abs(new.timestamp - old.timestamp) <= SAME_OCCASION
+
+
+def _confirm(shelf: _Shelf, original: Memory, repeat: Memory, draft: NewMemory) -> Memory:
+    ledger, original = shelf.ledger, shelf.reload(original.id)
+    new_tags = tuple(tag for tag in repeat.tags if tag not in original.tags)
+    stated = {
+        name: value
+        for name, value in draft.stated().items()
+        if name in ("type", "importance", "valence", "credibility")
+    }
+    memory = replace(original, tags=original.tags + new_tags, metadata=repeat.metadata | original.metadata, **stated)
+    said_at = repeat.timestamp
+    if said_at < original.timestamp:
+        # Arrival order must not matter: the earlier saying is the memory, and the later one confirms it.
+        said_at, new_tags = original.timestamp, ()
+        memory = ledger.freshen(replace(memory, timestamp=repeat.timestamp, t_valid=repeat.t_valid))
+    ledger.save([ledger.with_stale_on(memory)])
+    # The very same dated statement, sent again, is a retry and proves nothing.
+    if draft.timestamp != original.timestamp:
+        dated = draft.timestamp and not isinstance(draft, ImportedMemory)
+        id = f"confirmed {memory.id} {said_at.isoformat()}" if dated else repeat.id
+        ledger.note("confirmed", memory.id, said_at, id=id, tags=new_tags, metadata=repeat.metadata)
+        ledger.settle([memory.id])
+    return shelf.reload(memory.id)
+
+
+def _revise(shelf: _Shelf, reader: Reader, named: Memory, memory: Memory, draft: NewMemory) -> Stored:
+    # Revising the chain's head keeps one head when two callers revise the same memory at once.
+    head = stated_only([named, *reader.successors_of(named)][-1], "superseded")
+    if head is not named and head.content == memory.content and not head.closed_at:
+        return Stored(head, merged=True, superseded=named.id)
+    memory = shelf.reload(shelf.add(memory).id)
+    reason = {"reason": draft.supersede_reason} if draft.supersede_reason else {}
+    supersede(shelf.ledger, head, memory, draft.supersede_relation or "INVALIDATED_BY", reason)
+    shelf.reload(head.id)
+    return Stored(shelf.reload(memory.id), superseded=head.id)

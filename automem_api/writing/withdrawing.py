@@ -1,0 +1,36 @@
+"""Takes back what the nights concluded from a memory that has been edited, reclassified or deleted."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from automem_core.ledger import Ledger
+from automem_core.records import VERDICTS, Answer, Row
+
+
+def withdraw(ledger: Ledger, ids: Collection[str], *, uncite: bool = False, erase: bool = False) -> list[Row]:
+    """Returns the rows that it changed, for settling.
+
+    With `uncite`, the ids also leave all evidence. With `erase`, text that rested on them is destroyed.
+    """
+    gone, rows = set(ids), ledger.tx.find(Row, cites=ids)
+    changed = []
+    for row in rows:
+        new = row
+        if gone.intersection(row.rests_on):
+            new = row.blanked() if erase else replace(row, withdrawn=True)
+        if uncite or erase:
+            kept = tuple(id for id in row.evidence if id not in gone)
+            new = replace(new, evidence=kept, patterns=tuple(id for id in row.patterns if id not in gone))
+        if new != row:
+            changed.append(new)
+    ledger.tx.put(changed)
+    if erase:
+        ledger.tx.remove(Answer, cites=ids)
+    # The next night looks again at whatever lost its footing. The date makes a redo go back far enough.
+    since = {row.subject: row.night for row in sorted(changed, key=lambda row: row.night, reverse=True)}
+    survivors = {row.about: row.night for row in changed if row.kind in VERDICTS and row.about}
+    for subject, night in (survivors | since).items():
+        if subject not in gone:
+            ledger.note("withdrawn", subject, ledger.calendar.start_of(night))
+    return changed

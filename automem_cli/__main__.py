@@ -1,0 +1,3 @@
+from automem_cli.main import main
+
+main()

@@ -1,0 +1,124 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from automem_cli.output import InSpace, Json, complain, dump, say, table
+from automem_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from automem_api.client import Client
+
+Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", help="Repeat it, or separate tags with commas.")]
+Type = Annotated[str | None, typer.Option(help="Such as Decision or Preference. By default, read from the text.")]
+Importance = Annotated[float | None, typer.Option(help="0 to 1. By default, read from the text.")]
+Credibility = Annotated[float | None, typer.Option(help="0 to 1: how far its source is trusted.")]
+Emotion = Annotated[str | None, typer.Option(help="positive, negative or neutral.")]
+Classification = Annotated[str | None, typer.Option(help="0 public, 1 internal, 2 confidential or 3 secret.")]
+Timestamp = Annotated[str | None, typer.Option(help="When it was true or said, in ISO 8601.")]
+
+
+def store(
+    content: Annotated[str, typer.Argument(help="The memory's text.")],
+    tags: Tags = None,
+    type: Type = None,
+    importance: Importance = None,
+    credibility: Credibility = None,
+    emotion: Emotion = None,
+    classification: Classification = None,
+    timestamp: Timestamp = None,
+    supersedes: Annotated[str | None, typer.Option(help="The id of the belief that this one replaces.")] = None,
+    space: InSpace = "default",
+    json: Json = False,
+) -> None:
+    """Store a memory.
+
+    `automem store "Prefers pnpm to npm." --tag tooling`
+    """
+    body = _body(content, tags, type, importance, credibility, emotion, classification, timestamp)
+    with _client(space) as client:
+        reply = client.request("POST", "/memory", body | {"supersedes_memory_id": supersedes})
+    if json:
+        dump(reply)
+    elif reply["merged"]:
+        say(f"Already known, and now confirmed: {reply['memory_id']}")
+    else:
+        say(f"Stored {reply['memory_id']} ({reply['type']}, importance {reply['importance']})")
+
+
+def edit(
+    id: Annotated[str, typer.Argument(help="The memory's id, as `automem recall` shows it.")],
+    content: Annotated[str | None, typer.Option(help="The new text. The old one stays in its history.")] = None,
+    tags: Tags = None,
+    type: Type = None,
+    importance: Importance = None,
+    credibility: Credibility = None,
+    emotion: Emotion = None,
+    classification: Classification = None,
+    timestamp: Timestamp = None,
+    space: InSpace = "default",
+    json: Json = False,
+) -> None:
+    """Correct a memory in place.
+
+    For a belief that has changed, use `automem store --supersedes ID` instead.
+    """
+    if not (body := _body(content, tags, type, importance, credibility, emotion, classification, timestamp)):
+        raise BadInput("Nothing to change: give --content or another option")
+    with _client(space) as client:
+        client.edit(id, **body)
+        memory = client.get(id)
+    dump({"status": "success", "memory_id": memory["id"], "memory": memory}) if json else say(
+        f"Edited {id}: {memory['content']}"
+    )
+
+
+def recall(
+    query: Annotated[str, typer.Argument(help="A question or some words. `*` lists by importance.")] = "*",
+    limit: Annotated[int, typer.Option(help="At most so many.")] = 5,
+    tags: Tags = None,
+    time: Annotated[str | None, typer.Option(help="Only from then: yesterday, 'past 7 days', March.")] = None,
+    as_of: Annotated[str | None, typer.Option(help="The memory as it stood then, in ISO 8601.")] = None,
+    expand: Annotated[bool, typer.Option("--expand", help="Follow links out from the hits.")] = False,
+    space: InSpace = "default",
+    json: Json = False,
+) -> None:
+    """Find memories and Patterns.
+
+    `automem recall "what did I fix yesterday"`
+    """
+    with _client(space) as client:
+        asked = {"query": query, "limit": limit, "tags": _split(tags), "time_query": time, "as_of": as_of}
+        reply = client.request("GET", "/recall", **asked, expand_relations=expand)
+    if json:
+        dump(reply)
+        return
+    if "degraded" in reply:
+        complain(reply["degraded"])
+    if not reply["results"]:
+        say("Nothing found.")
+        return
+    memories = [(result["score"], result["memory"]) for result in reply["results"]]
+    rows = [(f"{score:.2f}", m["timestamp"][:10], m["type"], f"{m['content']}\n{m['id']}") for score, m in memories]
+    table("", ["Score", "Date", "Type", "Memory"], rows)
+
+
+@contextmanager
+def _client(space: str) -> Iterator["Client"]:
+    from automem_cli.connection import connect
+    from automem_core.settings import load_settings
+
+    with connect(load_settings()) as connection, connection.client(space) as client:
+        yield client
+
+
+def _body(content: str | None, tags: list[str] | None, *stated: object) -> dict[str, Any]:
+    names = ("content", "tags", "type", "importance", "credibility", "emotion", "classification", "timestamp")
+    return {
+        name: value for name, value in zip(names, (content, _split(tags), *stated), strict=True) if value is not None
+    }
+
+
+def _split(tags: list[str] | None) -> list[str] | None:
+    return None if tags is None else [tag.strip() for given in tags for tag in given.split(",")]

@@ -1,0 +1,87 @@
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from automem_cli.output import say
+
+if TYPE_CHECKING:
+    from automem_core.settings import Settings
+
+Host = Annotated[str, typer.Option(help="The API's address. Any but loopback needs a token.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The API's port.")]
+
+
+def up(
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Load a few weeks of one developer's memories, and run their nights.")
+    ] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8001,
+    ui_port: Annotated[
+        int, typer.Option(min=1, max=65535, help="The Dagster UI's port. It has no login, so it stays on loopback.")
+    ] = 3000,
+) -> None:
+    """Start the API, and Dagster with its UI and nightly schedule. Ctrl-C stops all of it."""
+    import logging
+
+    from automem_api.server import listen
+    from automem_cli.dagster_processes import running_dagster
+    from automem_core.settings import load_settings
+
+    listen("127.0.0.1", ui_port, "--ui-port").close()
+    ui = f"http://127.0.0.1:{ui_port}"
+    settings = load_settings().model_copy(update={"dagster_url": ui})
+    with (
+        _until_stopped(),
+        _api(settings, host, port, logging.WARNING) as api,
+        running_dagster(settings, ui_port) as dagster,
+    ):
+        if demo:
+            from automem_cli.demo import run_demo
+
+            run_demo(settings)
+        dagster.wait_until_ready()
+        say(f"API         {api}  (viewer at /viewer, reference at /docs)")
+        say(f"Dagster UI  {ui}")
+        say(f"Data is in {settings.home}. Ctrl-C stops.", "dim")
+        dagster.watch()
+
+
+def serve(host: Host = "127.0.0.1", port: Port = 8001) -> None:
+    """Start the API alone. Nights then run by `automem night`, or in a Dagster of your own."""
+    import logging
+
+    from automem_core.settings import load_settings
+
+    with _until_stopped(), _api(load_settings(), host, port, logging.INFO) as api:
+        say(f"API  {api}")
+        while True:
+            time.sleep(1)
+
+
+@contextmanager
+def _api(settings: "Settings", host: str, port: int, log_level: int) -> Iterator[str]:
+    from automem_api.logs import configure_logs
+    from automem_api.server import check_exposure, listen, serving
+    from automem_api.service import Service
+    from automem_cli.connection import announced
+
+    configure_logs(log_level)
+    service = Service(settings)
+    check_exposure(service, host)
+    with serving(service, listen(host, port)) as url, announced(settings, url, service.gate.local_token):
+        yield url
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Closing the terminal, or a supervisor's signal, stops things as cleanly as Ctrl-C does."""
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield

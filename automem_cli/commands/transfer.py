@@ -1,0 +1,150 @@
+from collections import Counter
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from automem_cli.output import Json, complain, counted, dump, progress, say
+from automem_core.days import Calendar, system_clock
+from automem_core.errors import BadInput, Misconfigured, Unavailable
+
+if TYPE_CHECKING:
+    from automem_cli.importing.items import Item
+
+MOST_PROBLEMS_SHOWN = 50
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="JSON Lines, a JSON array, an AutoMem backup, or an export.")],
+    space: Annotated[
+        str | None, typer.Option(help="Where to put it.", show_default="`default`; for an export, its own spaces")
+    ] = None,
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the good records even if some are bad.")] = False,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Import memories from a file.
+
+    A record is the body of a store, such as `{"content": "Lives in Porto.", "timestamp": "2026-03-01"}`. The whole
+    file is checked before anything is written. Running it again doubles nothing, so that is also how to resume.
+    """
+    from automem_cli.connection import connect
+    from automem_cli.importing.files import read_items
+    from automem_cli.importing.items import Item, Problem
+    from automem_cli.importing.sending import send
+    from automem_core.settings import load_settings
+
+    settings = load_settings()
+    if not file.is_file():
+        raise BadInput(f"{file} is not a file")
+    total, problems, days, archived = 0, [], set(), set()
+    for item in read_items(file, day_first):
+        if isinstance(item, Problem):
+            problems.append(item)
+            continue
+        total += 1
+        days |= _day_of(item, settings.calendar)
+        archived |= {item.body["data"]["space"]} if item.kind == "archived" else set()
+    for problem in problems[:MOST_PROBLEMS_SHOWN]:
+        complain(f"{file.name}, {problem}")
+    bad = sum(problem.fatal for problem in problems)
+    if bad and not skip_bad:
+        raise BadInput(f"Nothing was imported: {counted(bad, 'bad record')}. Mend the file, or pass --skip-bad.")
+    if not total:
+        raise BadInput(f"{file} holds no records")
+    if space and len(archived - {""}) > 1:
+        raise BadInput("This export holds several spaces, which --space would mix. Leave it out, or export one space.")
+
+    with connect(settings) as connection, progress() as bar:
+        task = bar.add_task("Importing", total=total)
+        items = (item for item in read_items(file, day_first) if isinstance(item, Item))
+        totals = send(connection, space, items, lambda done: bar.advance(task, done))
+    ended = sorted(day for day in days if day <= settings.calendar.yesterday(system_clock()))
+    backfill = {"from": ended[0], "to": ended[-1]} if ended else None
+    if json:
+        dump({**totals, "bad": bad, "problems": list(map(str, problems)), "backfill": backfill})
+    else:
+        _report(totals, backfill, space, is_archive=bool(archived))
+
+
+def export(
+    file: Annotated[Path, typer.Argument(help="Where to write it. A name that ends in .gz is compressed.")],
+    space: Annotated[
+        str | None, typer.Option(help="Only this space.", show_default="every space, and the tokens")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write everything to a file: memories, history and the nights' work.
+
+    `automem import` reads it back whole, into either graph store.
+    """
+    import zlib
+
+    import httpx
+
+    from automem_api.client import checked
+    from automem_cli.connection import TIMEOUT_SECONDS, connect
+    from automem_core.settings import load_settings
+
+    draft, unpack = file.with_name(f"{file.name}.part"), zlib.decompressobj(16 + zlib.MAX_WBITS).decompress
+    try:
+        with connect(load_settings()) as connection, draft.open("wb") as out:
+            draft.chmod(0o600)
+            headers = {"X-Admin-Token": connection.admin_token or ""} | ({"X-Space": space} if space else {})
+            with httpx.stream("GET", f"{connection.url}/backup", headers=headers, timeout=TIMEOUT_SECONDS) as reply:
+                for chunk in checked(reply).iter_bytes():
+                    out.write(chunk if file.suffix == ".gz" else unpack(chunk))
+        # Only a whole export takes the name, and so replaces an earlier one.
+        draft.replace(file)
+    except httpx.TransportError as error:
+        raise Unavailable(f"The export broke off ({type(error).__name__}), and {file} was not written") from error
+    finally:
+        draft.unlink(missing_ok=True)
+    size = file.stat().st_size
+    dump({"file": file, "bytes": size}) if json else say(f"Wrote {file} ({size:,} bytes).")
+
+
+def reindex(json: Json = False) -> None:
+    """Build the index again from the graph.
+
+    After a change of embedder, it first embeds every memory again. Stop the server first.
+    """
+    from automem_api.reindexing import reindex as rebuild
+    from automem_cli.connection import running_server
+    from automem_core.settings import load_settings
+
+    settings = load_settings()
+    if running_server(settings.model_copy(update={"api_url": None})):
+        raise Misconfigured(
+            "The server is using the index. Stop it first, or have it rebuild one space with POST /admin/sync."
+        )
+    with progress() as bar:
+        task = bar.add_task("Reindexing", total=None)
+        embedded = rebuild(settings, lambda done: bar.advance(task, done))
+        bar.update(task, total=1, completed=1)
+    dump({"embedded": embedded}) if json else say(
+        f"The index is rebuilt. {counted(embedded, 'text')} had to be embedded again."
+    )
+
+
+def _day_of(item: "Item", calendar: Calendar) -> set[date]:
+    stamp = item.body.get("timestamp") if item.kind in ("memory", "kept") else None
+    return {calendar.day_of(datetime.fromisoformat(stamp))} if stamp else set()
+
+
+def _report(totals: Counter[str], backfill: dict[str, date] | None, space: str | None, *, is_archive: bool) -> None:
+    told = [f"Imported {counted(totals['stored'], *(['record'] if is_archive else ['memory', 'memories']))}"]
+    told += [counted(totals["edges"], "edge")] * bool(totals["edges"])
+    told += [f"{totals['merged']:,} repeated another, and confirmed it"] * bool(totals["merged"])
+    told += [f"{totals['skipped']:,} already there"] * bool(totals["skipped"])
+    say("; ".join(told) + ".")
+    if backfill:
+        command = f"automem night --from {backfill['from']} --to {backfill['to']}"
+        say(f"To learn from them, backfill their nights: {command}{f' --space {space}' if space else ''}")
+    elif is_archive:
+        say("Its nights came with it. `automem night` runs any that are pending.")
+    else:
+        say("They are dated today or later, so there is nothing to backfill.")

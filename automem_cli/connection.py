@@ -1,0 +1,89 @@
+"""Reaching the API: the server that is running for this AUTOMEM_HOME or, if none is, one started for the command."""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from automem_api.client import Client
+from automem_core.settings import Settings, revealed
+
+# An import's batch or a rebuild can take a while on a slow machine.
+TIMEOUT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: str
+    token: str | None
+    admin_token: str | None
+    # Lets go of the embedded index, for a command that stays running between calls.
+    rest: Callable[[], None] = lambda: None
+
+    def client(self, space: str | None) -> Client:
+        return Client(self.url, token=self.token, space=space, timeout=TIMEOUT_SECONDS)
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Connection]:
+    if found := running_server(settings):
+        yield found
+        return
+    from automem_api.logs import configure_logs
+    from automem_api.server import listen, serving
+    from automem_api.service import Service
+
+    configure_logs(logging.WARNING)
+    service = Service(settings)
+    with serving(service, listen("127.0.0.1", 0), brief=True) as url:
+        yield Connection(url, _token(settings) or service.gate.local_token, service.gate.local_token, service.rest)
+
+
+def running_server(settings: Settings) -> Connection | None:
+    if settings.api_url:
+        return Connection(settings.api_url, _token(settings), revealed(settings.admin_token))
+    if not _note(settings).exists():
+        return None
+    try:
+        # The server holds this for as long as it lives. After a crash, its port may be another program's.
+        with _lock(settings):
+            return None
+    except Timeout:
+        note = json.loads(_note(settings).read_text())
+        return Connection(note["url"], _token(settings) or note["token"], note["token"])
+
+
+@contextmanager
+def announced(settings: Settings, url: str, local_token: str) -> Iterator[None]:
+    """Tells commands where the server is. Where several share a home, the first does."""
+    lock, note = _lock(settings), _note(settings)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        yield
+        return
+    try:
+        draft = note.with_suffix(".new")
+        draft.touch(0o600)
+        draft.write_text(json.dumps({"url": url, "token": local_token}))
+        draft.replace(note)
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+        lock.release()
+
+
+def _token(settings: Settings) -> str | None:
+    return revealed(settings.api_token)
+
+
+def _note(settings: Settings) -> Path:
+    return settings.home / "server.json"
+
+
+def _lock(settings: Settings) -> FileLock:
+    return FileLock(settings.home / "server.lock", timeout=0.05)

@@ -1,0 +1,101 @@
+"""A record as people write it, turned into the body of a store."""
+
+import hashlib
+import json
+import re
+import uuid
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from dateutil import parser, tz
+from pydantic import ValidationError
+
+from automem_api.wire.bodies import NewMemory
+from automem_api.wire.values import describe
+from automem_cli.importing.items import Item, Problem
+
+DATES = ("timestamp", "t_valid", "t_invalid", "updated_at", "last_accessed")
+_EPOCH = re.compile(r"(\d{9,10})(\d{3})?(\.\d+)?")
+_YEAR_FIRST = re.compile(r"\d{4}\D")
+# Two defaults that differ in every part, to notice a part that the text leaves out.
+_DEFAULTS = (datetime(2001, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+
+
+class RecordReader:
+    def __init__(self, day_first: bool | None) -> None:
+        self._day_first = day_first
+        self._seen: Counter[bytes] = Counter()
+
+    def read(self, records: Iterable[tuple[str, Any] | Problem]) -> Iterator[Item | Problem]:
+        for record in records:
+            if isinstance(record, Problem):
+                yield record
+                continue
+            place, value = record
+            try:
+                yield Item("memory", self._body(value))
+            except ValidationError as error:
+                yield Problem(place, describe(error.errors()[0]))
+            except ValueError as error:
+                yield Problem(place, str(error))
+
+    def _body(self, record: Any) -> dict[str, Any]:
+        if not isinstance(record, dict):
+            raise ValueError('must be an object, such as {"content": "..."}')
+        # A spreadsheet's export has empty text for what is unset, and its own idea of a heading's case.
+        fields = {name.strip().lower(): value for name, value in record.items() if value not in ("", None)}
+        fields |= {name: self._instant(name, fields[name]) for name in DATES if name in fields}
+        if isinstance(fields.get("tags"), str):
+            fields["tags"] = fields["tags"].split(",")
+        # Vectors from elsewhere come from another embedder.
+        fields.pop("embedding", None)
+        body = NewMemory.model_validate(fields).model_dump(mode="json", exclude_none=True)
+        return body | {"id": self._id(fields.get("id"), body)}
+
+    def _id(self, own: object, body: dict[str, Any]) -> str:
+        """The same each time that the file is imported, so that a second import doubles nothing."""
+        try:
+            return str(uuid.UUID(str(own)))
+        except ValueError:
+            digest = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).digest()[:16]
+            self._seen[digest] += 1
+            return str(uuid.uuid5(uuid.UUID(bytes=digest), str(self._seen[digest])))
+
+    def _instant(self, name: str, value: object) -> datetime:
+        text = str(value).strip()
+        if epoch := _EPOCH.fullmatch(text):
+            return datetime.fromtimestamp(float(text) / (1000 if epoch[2] else 1), UTC)
+        day_first = (
+            [False]
+            if _YEAR_FIRST.match(text) or text.isdigit()
+            else [True, False]
+            if self._day_first is None
+            else [self._day_first]
+        )
+        try:
+            readings = [
+                {parser.parse(text, default=d, dayfirst=first, tzinfos=_zone) for d in _DEFAULTS} for first in day_first
+            ]
+        except (ValueError, OverflowError) as error:
+            raise ValueError(
+                f"{name}: cannot read {text!r} as a date. {error if isinstance(error, _UnknownZone) else ''}".strip()
+            ) from None
+        if any(len(reading) > 1 for reading in readings):
+            raise ValueError(f"{name}: {text!r} lacks its year, month or day")
+        if readings[0] != readings[-1]:
+            raise ValueError(
+                f"{name}: {text!r} could have the day or the month first. Say which, with --day-first or --month-first"
+            )
+        return readings[0].pop()
+
+
+class _UnknownZone(ValueError):
+    pass
+
+
+def _zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
+    if offset is None and name:
+        raise _UnknownZone(f"{name} stands for more than one zone; write an offset such as -05:00.")
+    return None if offset is None else tz.tzoffset(name, offset)

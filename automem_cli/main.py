@@ -1,0 +1,37 @@
+"""Assembles the command line."""
+
+import sys
+
+import typer
+
+from automem_cli.commands import memories, nights, serving, tokens, transfer
+from automem_cli.output import complain
+from automem_core.errors import AutomemError
+
+app = typer.Typer(
+    help="""Long-term memory for AI agents: it recalls by day, and learns by night.
+
+    Start with `automem up --demo`. All local data is in AUTOMEM_HOME.""",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback's locals would show memory text and keys.
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for panel, commands in {
+    "Run": (serving.up, serving.serve),
+    "By day": (memories.store, memories.edit, memories.recall),
+    "By night": (nights.night, nights.rewind),
+    "Data": (transfer.import_, transfer.export, transfer.reindex),
+}.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+app.add_typer(tokens.app, name="token", rich_help_panel="Run")
+
+
+def main() -> None:
+    try:
+        app()
+    except (AutomemError, OSError) as error:
+        complain(str(error))
+        sys.exit(1)

@@ -1,0 +1,106 @@
+"""Running nights from the command line: through Dagster, so that they appear in its UI."""
+
+import os
+from collections import Counter
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from datetime import date
+
+import msgspec
+
+from automem_cli import report
+from automem_cli.output import complain, dump, progress, say
+from automem_core.agenda import JOB, pending_nights, range_tags
+from automem_core.errors import NotFound
+from automem_core.records import STAGES
+from automem_core.settings import Settings
+from automem_dagster.stages.forecast import forecast
+from automem_dagster.stages.run import Run
+from automem_dagster.stages.running import Done, Scope
+
+
+@dataclass
+class Slept:
+    run_id: str | None = None
+    failures: list[str] = field(default_factory=list)
+    nights: dict[str, set[date]] = field(default_factory=dict)
+    usage: Counter[str] = field(default_factory=Counter)
+
+
+def sleep(
+    settings: Settings, first: date | None, last: date, space: str | None, *, dry_run: bool, as_json: bool
+) -> bool:
+    """Without a first day, whatever is pending. Returns whether all went well."""
+    run = Run(settings, "")
+    with closing(run.graph):
+        if space and all(known.id != space for known in run.graph.spaces()):
+            raise NotFound(f"There is no space named {space!r}")
+        pending = [day for days in pending_nights(run.graph, last, space).values() for day in days]
+        scope = Scope(first, last, space) if first else Scope(min(pending, default=last), last, space, redo=False)
+        forecasts = forecast(run, scope)
+        if dry_run:
+            dump({"dry_run": True, "spaces": list(map(asdict, forecasts))}) if as_json else report.show_forecast(
+                run, forecasts
+            )
+            return True
+        slept = Slept()
+        if first or forecasts:
+            # Each day of a run costs Dagster an event for each asset, so the idle days at its end are left out.
+            if not first and not run.has_model:
+                scope = Scope(scope.first, max(pending), space, redo=False)
+            _run(settings, scope, slept, steps=len(STAGES) * sum(len(f.nights) for f in forecasts))
+        left = pending_nights(run.graph, scope.last, space)
+        summary = report.summarise(run, slept.nights)
+    if as_json:
+        facts = {"run_id": slept.run_id, "success": not slept.failures, "errors": slept.failures, "pending": left}
+        dump(facts | {"usage": dict(slept.usage), "spaces": summary})
+    else:
+        report.show(summary, slept.usage, quiet=bool(left))
+        if left and not slept.failures:
+            say("Stopped at AUTOMEM_MAX_MODEL_CALLS. Run `automem night` again to go on.")
+    for failure in slept.failures:
+        complain(failure)
+    return not slept.failures
+
+
+def _run(settings: Settings, scope: Scope, slept: Slept, steps: int) -> None:
+    with progress() as bar:
+        task = bar.add_task("Starting Dagster", total=steps or None)
+        import dagster as dg
+
+        from automem_dagster.definitions import defs
+        from automem_dagster.instance import prepare_home
+        from automem_dagster.sleeping import watcher
+
+        def watch(done: Done) -> None:
+            slept.nights.setdefault(done.space, set()).add(done.night)
+            slept.usage.update(msgspec.structs.asdict(done.report.usage))
+            bar.update(task, advance=1, description=f"{done.report.stage:21} {done.night}")
+
+        watcher.set(watch)
+        os.environ["DAGSTER_HOME"] = str(prepare_home(settings))
+        config = {"redo": scope.redo} | ({"space": scope.space} if scope.space else {})
+        with dg.DagsterInstance.get() as instance:
+            result = defs.resolve_job_def(JOB).execute_in_process(
+                {
+                    "resources": {"sleeper": {"config": config}},
+                    "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+                },
+                instance=instance,
+                tags=range_tags(scope.first, scope.last),
+                raise_on_error=False,
+            )
+        slept.run_id = result.run_id
+        for event in result.get_step_failure_events():
+            failure = event.step_failure_data
+            cause = failure.user_failure_data.description if failure.user_failure_data else failure.error_display_string
+            slept.failures.append(f"{event.step_key} failed. {cause}")
+        for check in result.get_asset_check_evaluations():
+            if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
+                slept.failures.append(f"{check.asset_key.to_user_string()} failed. {check.description}")
+        if not (result.success or slept.failures):
+            slept.failures.append(
+                f"Dagster run {result.run_id} failed before any stage. Its log in the UI has the cause."
+            )
+        if not slept.failures:
+            bar.update(task, description="Nights", total=1, completed=1)

@@ -1,0 +1,45 @@
+"""Every failure that is reported to a person. Each message names its cause, and each class its HTTP status."""
+
+
+class AutomemError(Exception):
+    status = 500
+
+
+class BadInput(AutomemError):
+    status = 400
+
+
+class Unauthorized(AutomemError):
+    status = 401
+
+
+class Forbidden(AutomemError):
+    status = 403
+
+
+class NotFound(AutomemError):
+    """Also stands for whatever lies in another space or above the caller's clearance."""
+
+    status = 404
+
+
+class Misconfigured(AutomemError):
+    """The settings or the stored data need an operator. Trying again will not help."""
+
+
+class Unavailable(AutomemError):
+    """Something that is depended on cannot be reached or is busy. Trying again may help."""
+
+    status = 503
+
+
+class GraphUnavailable(Unavailable):
+    pass
+
+
+class IndexUnavailable(Unavailable):
+    pass
+
+
+class ModelUnavailable(Unavailable):
+    pass

@@ -1,0 +1,36 @@
+"""The graph is the record: every memory, edge, event and night row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from automem_core.graph.protocol import Containing, Graph, R, Range, Transaction
+from automem_core.graph.sqlite import SqliteGraph
+from automem_core.memory import Record
+from automem_core.settings import Settings
+
+__all__ = ["Containing", "Graph", "Range", "Transaction", "count", "open_graph", "pages"]
+
+
+def open_graph(settings: Settings) -> Graph:
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not settings.neo4j_uri:
+        return SqliteGraph(settings.home / "graph.sqlite")
+    from automem_core.graph.neo4j import Neo4jGraph  # The driver is slow to import.
+
+    return Neo4jGraph(settings.neo4j_uri, settings.neo4j_username, settings.neo4j_password.get_secret_value())
+
+
+def count(tx: Transaction, record: type[Record], /, **where: Any) -> int:
+    return sum(tx.tally(record, "space", **where).values())
+
+
+def pages(graph: Graph, space: str, record: type[R], /, size: int = 500, **where: Any) -> Iterator[list[R]]:
+    """Every match, a short read at a time, so that neither memory nor a lock is held for long."""
+    last = ""
+    while True:
+        with graph.read(space) as tx:
+            page = tx.find(record, id=Range(above=last), order=["id"], limit=size, **where)
+        if not page:
+            return
+        yield page
+        last = page[-1].id

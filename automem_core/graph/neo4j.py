@@ -1,0 +1,198 @@
+"""The record in Neo4j: memories are `Memory` nodes, and relations are typed edges between them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import neo4j
+from neo4j.exceptions import AuthError, ConfigurationError, DatabaseError, DriverError, TransientError
+
+from automem_core.errors import GraphUnavailable, Misconfigured
+from automem_core.graph.protocol import Containing, R, Transaction
+from automem_core.graph.tables import (
+    TABLES,
+    Table,
+    by_table,
+    cell,
+    check_format,
+    comparisons,
+    decode,
+    encode,
+    is_collection,
+)
+from automem_core.memory import Record
+from automem_core.records import FORMAT_VERSION, RELATIONS, Edge, Space
+
+# Short, so that a stopped server means a prompt 503.
+CONNECT_SECONDS = 3
+_EDGES = TABLES[Edge]
+# Neo4j locks what a transaction writes to, until it ends.
+_LOCK = "MERGE (lock:Lock {space: $space}) SET lock.held = true REMOVE lock.held"
+
+
+class Neo4jGraph:
+    name = "neo4j"
+
+    def __init__(self, uri: str, username: str, password: str) -> None:
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=(username, password),
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
+                liveness_check_timeout=1,
+                notifications_min_severity="OFF",
+            )
+        except ConfigurationError as error:
+            raise Misconfigured(f"NEO4J_URI: {error}") from error
+        self._whole: dict[str, int] = {}
+        with self._session() as session:
+            version = max(session.run("MATCH (n:Format) RETURN n.version").value(), default=0)
+            check_format(version)
+            if version == 0:
+                for statement in _schema():
+                    # Managed, so that processes which start together retry each other's deadlocks.
+                    self._driver.execute_query(statement)
+
+    @contextmanager
+    def read(self, space: str) -> Iterator[Transaction]:
+        # Neo4j reads what is committed, with or without BEGIN, so a read saves those round trips.
+        with self._session() as session:
+            yield _Transaction(session.run, space)
+
+    @contextmanager
+    def write(self, space: str) -> Iterator[Transaction]:
+        with self._session() as session, session.begin_transaction() as tx:
+            tx.run(_LOCK, space=space).consume()
+            yield _Transaction(tx.run, space)
+
+    def counter(self, space: str) -> int:
+        with self.read(space) as tx:
+            counter = max((value for (value,) in tx.values(Space, ["counter"], id=space)), default=0)
+        if counter != self._whole.get(space, 0):
+            # A commit's nodes show before its index entries do, but its locks go last.
+            with self.write(space):
+                self._whole[space] = counter
+        return int(counter)
+
+    def spaces(self, due_by: date | None = None) -> list[Space]:
+        with self._session() as session:
+            query = "MATCH (n:Space) WHERE $day IS NULL OR n.due <= $day RETURN n.body ORDER BY n.id"
+            return [decode(Space, body) for body in session.run(query, day=cell(due_by)).value()]
+
+    def scrub(self) -> None:
+        """Neo4j gives a client no way to clear its transaction log; the server's retention policy does."""
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        try:
+            with self._driver.session(fetch_size=-1) as session:
+                yield session
+        except AuthError as error:
+            raise Misconfigured("Neo4j refused NEO4J_USERNAME and NEO4J_PASSWORD") from error
+        except (DriverError, TransientError, DatabaseError) as error:
+            raise GraphUnavailable(f"Neo4j is not available: {str(error).splitlines()[0]}") from error
+
+
+class _Transaction:
+    def __init__(self, run: Callable[..., neo4j.Result], space: str) -> None:
+        self._run = run
+        self._space = space
+
+    def find(
+        self, record: type[R], /, *, order: Sequence[str] = (), limit: int | None = None, offset: int = 0, **where: Any
+    ) -> list[R]:
+        table = TABLES[record]
+        match, parameters = self._match(table, where)
+        sort = ", ".join(f"n.{name[1:]} DESC" if name.startswith("-") else f"n.{name}" for name in order)
+        page = f"{sort and f'ORDER BY {sort}'} SKIP $offset {'' if limit is None else 'LIMIT $limit'}"
+        query = f"{match} WITH n {page} RETURN n.body{', n.vector' * table.has_vector}"
+        return [decode(record, *cells) for cells in self._run(query, parameters, offset=offset, limit=limit)]
+
+    def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
+        match, parameters = self._match(TABLES[record], where)
+        query = f"{match} RETURN {', '.join(f'n.{name}' for name in columns)}"
+        return [tuple(cells) for cells in self._run(query, parameters)]
+
+    def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
+        match, parameters = self._match(TABLES[record], where)
+        return {cells[0]: cells[1] for cells in self._run(f"{match} RETURN n.{column}, count(n)", parameters)}
+
+    def put(self, records: Iterable[Record]) -> None:
+        for table, group in by_table(records).items():
+            rows = [encode(table, r) | {name: list(getattr(r, name)) for name in table.lists} for r in group]
+            if table is _EDGES:
+                self._put_edges(rows)
+                continue
+            query = f"UNWIND $rows AS row MERGE (n:{table.name} {{space: row.space, id: row.id}}) SET n = row"
+            if "cites" in table.lists:
+                # No index covers the items of a list, but an edge can be followed backwards.
+                query += """
+                    WITH n CALL (n) { MATCH (n)-[old:CITES]->() DELETE old }
+                    UNWIND n.cites AS id MATCH (cited:Memory {space: n.space, id: id}) CREATE (n)-[:CITES]->(cited)"""
+            self._run(query, rows=rows).consume()
+
+    def remove(self, record: type[Record], /, **where: Any) -> None:
+        match, parameters = self._match(TABLES[record], where)
+        self._run(f"{match} DETACH DELETE n", parameters).consume()
+
+    def _put_edges(self, rows: list[dict[str, Any]]) -> None:
+        # A type cannot be a parameter, so only the known ones ever reach the query's text.
+        for relation in RELATIONS:
+            if typed := [row for row in rows if row["type"] == relation]:
+                query = f"""
+                    UNWIND $rows AS row
+                    MATCH (source:Memory {{space: row.space, id: row.source}})
+                    MATCH (target:Memory {{space: row.space, id: row.target}})
+                    MERGE (source)-[n:{relation} {{id: row.id}}]->(target) SET n = row"""
+                self._run(query, rows=typed).consume()
+
+    def _match(self, table: Table, where: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+        parameters: dict[str, Any] = {"space": self._space}
+
+        def bound(value: Any) -> str:
+            name = f"p{len(parameters)}"
+            parameters[name] = value
+            return f"${name}"
+
+        clauses = ["true"]
+        for name, condition in where.items():
+            column = f"{name}.id" if name in ("source", "target") else f"n.{name}"
+            if name == "cites":
+                continue
+            if name in table.lists:
+                clauses.append(f"any(item IN {column} WHERE item IN {bound(list(condition))})")
+            elif is_collection(condition):
+                clauses.append(f"{column} IN {bound([cell(item) for item in condition])}")
+            elif isinstance(condition, Containing):
+                clauses.append(f"any(part IN {bound(list(condition.fragments))} WHERE toLower({column}) CONTAINS part)")
+            else:
+                clauses += [f"{column} {operator} {bound(operand)}" for operator, operand in comparisons(condition)]
+        if "cites" in where:
+            start = f"""UNWIND {bound(list(where["cites"]))} AS id
+                MATCH (:Memory {{space: $space, id: id}})<-[:CITES]-(n:{table.name}) WITH DISTINCT n"""
+        elif table is _EDGES:
+            end = "target" if "target" in where and "source" not in where else "source"
+            start = f"MATCH (source:Memory)-[n]->(target:Memory) USING INDEX {end}:Memory(space, id)"
+            clauses.append(f"{end}.space = $space AND {end}.id IS NOT NULL")
+        else:
+            # The first indexed column named is the one to search by. The planner's own choice rests on
+            # statistics that lag behind a bulk load, and a cached plan can then scan a space for each look-up.
+            key = next((name for name in where if name == "id" or name in table.indexed), "id")
+            start = f"MATCH (n:{table.name}) USING INDEX n:{table.name}(space, {key})"
+            clauses.append(f"n.space = $space AND n.{key} IS NOT NULL")
+        return f"{start} WHERE {' AND '.join(clauses)}", parameters
+
+
+def _schema() -> Iterator[str]:
+    yield "CREATE CONSTRAINT IF NOT EXISTS FOR (n:Lock) REQUIRE n.space IS UNIQUE"
+    for table in TABLES.values():
+        if table is not _EDGES:
+            yield f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{table.name}) REQUIRE (n.space, n.id) IS UNIQUE"
+            yield from (f"CREATE INDEX IF NOT EXISTS FOR (n:{table.name}) ON (n.space, n.{c})" for c in table.indexed)
+    yield "CALL db.awaitIndexes()"
+    yield f"MERGE (:Format {{version: {FORMAT_VERSION}}})"

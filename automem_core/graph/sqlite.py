@@ -1,0 +1,188 @@
+"""The record in one SQLite file."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import date
+from pathlib import Path
+from queue import Empty, LifoQueue
+from typing import Any
+
+from filelock import FileLock
+
+from automem_core.errors import GraphUnavailable
+from automem_core.graph.protocol import Containing, R, Transaction
+from automem_core.graph.tables import (
+    TABLES,
+    Table,
+    by_table,
+    cell,
+    check_format,
+    comparisons,
+    decode,
+    encode,
+    is_collection,
+)
+from automem_core.memory import Record
+from automem_core.records import FORMAT_VERSION, Space
+
+BUSY_SECONDS = 30
+_ITEMS = "(SELECT value FROM json_each(?))"
+# What ANALYZE would learn, told from the start: a space is large, these columns hardly narrow it, and others do.
+# Left to guess, SQLite walks a whole space by an index that merely suits the ORDER BY.
+_BROAD_COLUMNS = {"kind", "core", "importance", "stage"}
+
+
+class SqliteGraph:
+    name = "sqlite"
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
+        # SQLite waits for a lock by sleeping and polling. Threads of one process can simply queue.
+        self._writer = threading.Lock()
+        with FileLock(path.with_suffix(".lock")), self._connection() as db:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            check_format(version)
+            if version == 0:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(f"BEGIN; {';'.join(_schema())}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT")
+                db.execute("ANALYZE sqlite_schema")
+
+    @contextmanager
+    def read(self, space: str) -> Iterator[Transaction]:
+        with self._connection() as db:
+            db.execute("BEGIN")
+            yield _Transaction(db, space)
+
+    @contextmanager
+    def write(self, space: str) -> Iterator[Transaction]:
+        with self._writer, self._connection() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield _Transaction(db, space)
+            db.commit()
+
+    def counter(self, space: str) -> int:
+        with self._connection() as db:
+            found = db.execute("SELECT counter FROM Space WHERE space = ?", [space]).fetchall()
+        return int(found[0][0]) if found else 0
+
+    def spaces(self, due_by: date | None = None) -> list[Space]:
+        with self._connection() as db:
+            found = db.execute("SELECT body FROM Space WHERE ?1 IS NULL OR due <= ?1 ORDER BY id", [cell(due_by)])
+            return [decode(Space, body) for (body,) in found]
+
+    def scrub(self) -> None:
+        with self._writer, self._connection() as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def close(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._idle.get_nowait().close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            try:
+                db = self._idle.get_nowait()
+            except Empty:
+                db = self._connect()
+            try:
+                yield db
+            finally:
+                db.rollback()
+                self._idle.put(db)
+        except sqlite3.DatabaseError as error:
+            raise GraphUnavailable(f"The SQLite store failed: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        # The built-in knows only ASCII.
+        db.create_function("lower", 1, str.lower, deterministic=True)
+        return db
+
+
+class _Transaction:
+    def __init__(self, db: sqlite3.Connection, space: str) -> None:
+        self._db = db
+        self._space = space
+
+    def find(
+        self, record: type[R], /, *, order: Sequence[str] = (), limit: int | None = None, offset: int = 0, **where: Any
+    ) -> list[R]:
+        table = TABLES[record]
+        source, arguments = self._source(table, where)
+        sort = ", ".join(f"{name[1:]} DESC" if name.startswith("-") else name for name in order)
+        query = f"SELECT body{', vector' * table.has_vector} {source} {sort and f'ORDER BY {sort}'} LIMIT ? OFFSET ?"
+        found = self._db.execute(query, [*arguments, -1 if limit is None else limit, offset])
+        return [decode(record, *cells) for cells in found]
+
+    def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
+        source, arguments = self._source(TABLES[record], where)
+        return self._db.execute(f"SELECT {', '.join(columns)} {source}", arguments).fetchall()
+
+    def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
+        source, arguments = self._source(TABLES[record], where)
+        return dict(self._db.execute(f"SELECT {column}, count(*) {source} GROUP BY +{column}", arguments))
+
+    def put(self, records: Iterable[Record]) -> None:
+        for table, group in by_table(records).items():
+            rows = [encode(table, record) for record in group]
+            names = list(rows[0])
+            self._db.executemany(
+                f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))}) "
+                f"ON CONFLICT (space, id) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in names[2:])}",
+                [tuple(row.values()) for row in rows],
+            )
+            for name in table.lists:
+                side = f"{table.name}_{name}"
+                self._db.executemany(f"DELETE FROM {side} WHERE space = ? AND id = ?", [(r.space, r.id) for r in group])
+                items = [(record.space, record.id, item) for record in group for item in getattr(record, name)]
+                self._db.executemany(f"INSERT OR IGNORE INTO {side} VALUES (?, ?, ?)", items)
+
+    def remove(self, record: type[Record], /, **where: Any) -> None:
+        table = TABLES[record]
+        keys = self.values(record, ("space", "id"), **where)
+        for name in (table.name, *(f"{table.name}_{name}" for name in table.lists)):
+            self._db.executemany(f"DELETE FROM {name} WHERE space = ? AND id = ?", keys)
+
+    def _source(self, table: Table, where: dict[str, Any]) -> tuple[str, list[Any]]:
+        clauses, arguments = ["space = ?"], [self._space]
+        for name, condition in where.items():
+            if name in table.lists:
+                clauses.append(f"id IN (SELECT id FROM {table.name}_{name} WHERE space = ? AND item IN {_ITEMS})")
+                arguments += [self._space, json.dumps(list(condition))]
+            elif is_collection(condition):
+                clauses.append(f"{name} IN {_ITEMS}")
+                arguments.append(json.dumps([cell(item) for item in condition]))
+            elif isinstance(condition, Containing):
+                clauses.append(f"EXISTS (SELECT 1 FROM json_each(?) WHERE instr(lower({name}), value))")
+                arguments.append(json.dumps(list(condition.fragments)))
+            else:
+                for operator, operand in comparisons(condition):
+                    clauses.append(f"{name} {operator} ?")
+                    arguments.append(operand)
+        return f"FROM {table.name} WHERE {' AND '.join(clauses)}", arguments
+
+
+def _schema() -> Iterator[str]:
+    yield "ANALYZE sqlite_schema"
+    for table in TABLES.values():
+        columns = [*table.columns, "body", *["vector"] * table.has_vector]
+        yield f"CREATE TABLE {table.name} ({', '.join(columns)})"
+        yield from _index(table.name, "id", 1, unique=True)
+        for column in table.indexed:
+            yield from _index(table.name, column, 10_000 if column in _BROAD_COLUMNS else 5)
+        for name in table.lists:
+            side = f"{table.name}_{name}"
+            yield f"CREATE TABLE {side} (space, id, item, PRIMARY KEY (space, id, item)) WITHOUT ROWID"
+            yield from _index(side, "item", 5)
+
+
+def _index(table: str, column: str, rows_per_value: int, *, unique: bool = False) -> Iterator[str]:
+    yield f"CREATE {'UNIQUE' * unique} INDEX {table}_by_{column} ON {table} (space, {column})"
+    yield f"INSERT INTO sqlite_stat1 VALUES ('{table}', '{table}_by_{column}', '1000000 100000 {rows_per_value}')"

@@ -1,0 +1,167 @@
+"""A memory, as the graph holds it."""
+
+import re
+from datetime import date, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from automem_core.days import FOREVER
+
+PUBLIC, INTERNAL, CONFIDENTIAL, SECRET = range(4)
+# No token has this clearance, so one filter hides both what is classified and what was withdrawn.
+NOBODY = SECRET + 1
+
+Kind = Literal["memory", "pattern", "intention", "timeline"]
+Closure = Literal["superseded", "contradicted", "merged", "revised", "retired", "done", "dropped", "expired"]
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Anything stored. Defaults are left out of the stored form, so changing one changes the format."""
+
+    space: str
+    id: str
+
+
+class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What events, edges and nights have made of a memory. A cache: `standing.py` computes it for any time."""
+
+    closed_at: datetime | None = None
+    closed_as: Closure | None = None
+    reason: str = ""
+    successor: str | None = None
+    successor_classification: int = PUBLIC
+    predecessors: tuple[str, ...] = ()
+    # The memories that it may contradict, and since when.
+    disputes: tuple[tuple[str, datetime], ...] = ()
+    pruned_at: datetime | None = None
+    core: bool = False
+    restored: bool = False
+
+    absorbed: tuple[str, ...] = ()
+    wording: str | None = None
+    gained_tags: tuple[str, ...] = ()
+
+    recall_count: int = 0
+    days_recalled: int = 0
+    confirmations: int = 0
+    last_confirmed: datetime | None = None
+    last_used: datetime | None = None
+    connections: float = 0.0
+
+
+class Derivation(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where a Pattern, intention or timeline comes from."""
+
+    evidence: tuple[str, ...]
+    night: date
+    method: str
+    title: str = ""
+    due: date | None = None
+    patterns: tuple[str, ...] = ()
+    conflict: bool = False
+    span: tuple[datetime, datetime] | None = None
+    withdrawn: bool = False
+
+
+class Memory(Record, frozen=True, kw_only=True):
+    """What an agent stated or, with a `derivation`, the latest version of something that the nights inferred."""
+
+    kind: Kind = "memory"
+    content: str
+    type: str
+    confidence: float
+    importance: float
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] = {}
+    classification: int = INTERNAL
+    valence: float = 0.0
+    credibility: float = 0.5
+    # Events and tasks: they repeat legitimately, and fade sooner.
+    episodic: bool = False
+    # The words of something derived, said back. Never evidence, or a Pattern would support itself.
+    echo: bool = False
+
+    timestamp: datetime
+    t_valid: datetime
+    t_invalid: datetime | None = None
+    updated_at: datetime
+    last_accessed: datetime
+    arrived_at: datetime
+
+    fingerprint: str
+    # Rises with each edit that voids what a night concluded from this memory.
+    revision: int = 0
+    fresh_on: date | None = None
+    # Its own night had already run when it became fresh. A redo sends it back there.
+    late: bool = False
+    # The night on which it would be pruned if nothing used it first.
+    stale_on: date | None = None
+    # Its place in the order of arrival, and the space's change counter when it last changed.
+    sequence: int = 0
+    change: int = 0
+
+    vector: bytes = b""
+    embedder: str = ""
+    standing: Standing = Standing()
+    derivation: Derivation | None = None
+
+    @property
+    def text(self) -> str:
+        return self.standing.wording or self.content
+
+    @property
+    def all_tags(self) -> tuple[str, ...]:
+        return self.tags + self.standing.gained_tags
+
+    @property
+    def tag_keys(self) -> list[str]:
+        """Whatever a tag filter can ask for: each tag in lower case, and each leading run of its segments."""
+        return list(dict.fromkeys([*(tag.lower() for tag in self.all_tags), *tag_prefixes(self.all_tags)]))
+
+    @property
+    def core(self) -> bool:
+        return self.standing.core
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return self.derivation.evidence if self.derivation else ()
+
+    @property
+    def closed_at(self) -> datetime | None:
+        return min(filter(None, (self.t_invalid, self.standing.closed_at)), default=None)
+
+    @property
+    def current_until(self) -> datetime:
+        return min(self.closed_at or FOREVER, self.standing.pruned_at or FOREVER)
+
+    @property
+    def clearance(self) -> int:
+        """The clearance needed to see it."""
+        return NOBODY if self.derivation and self.derivation.withdrawn else self.classification
+
+    @property
+    def known_from(self) -> datetime:
+        return min(self.timestamp, self.t_valid)
+
+    @property
+    def last_said(self) -> datetime:
+        return max(self.timestamp, self.standing.last_confirmed or self.timestamp)
+
+    def is_current(self, at: datetime) -> bool:
+        return self.t_valid <= at < self.current_until
+
+
+def in_time_order(memory: Memory) -> tuple[datetime, int]:
+    """A sort key that leaves the random id out, so that equal histories sort alike in any store."""
+    return memory.timestamp, memory.sequence
+
+
+def tag_path(tag: str) -> str:
+    return ":".join(filter(None, re.split("[:/]", tag.lower())))
+
+
+def tag_prefixes(tags: tuple[str, ...]) -> list[str]:
+    """`A/b:c` gives `a`, `a:b` and `a:b:c`."""
+    paths = [tag_path(tag).split(":") for tag in tags]
+    return list(dict.fromkeys(":".join(path[: n + 1]) for path in paths for n in range(len(path)) if path[0]))

@@ -1,0 +1,75 @@
+"""Everything that an operator can set, read from the environment. docs/settings.md describes each."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from automem_core.days import Calendar
+from automem_core.errors import Misconfigured
+
+SleepQuality = Literal["basic", "budget", "normal", "ultimate"]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="AUTOMEM_", env_ignore_empty=True, validate_by_name=True, frozen=True)
+
+    home: Folder = platformdirs.user_data_path("automem")
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    first_day: date = date(2020, 1, 1)
+
+    api_url: str | None = None
+    api_token: SecretStr | None = None
+    admin_token: SecretStr | None = Field(None, validation_alias="ADMIN_API_TOKEN")
+    allowed_origins: str = ""
+    dagster_url: str | None = None
+
+    neo4j_uri: str | None = Field(None, validation_alias="NEO4J_URI")
+    neo4j_username: str = Field("neo4j", validation_alias="NEO4J_USERNAME")
+    neo4j_password: SecretStr = Field(SecretStr(""), validation_alias="NEO4J_PASSWORD")
+    qdrant_url: str | None = Field(None, validation_alias="QDRANT_URL")
+    qdrant_api_key: SecretStr | None = Field(None, validation_alias="QDRANT_API_KEY")
+    dagster_postgres_url: SecretStr | None = Field(None, validation_alias="DAGSTER_POSTGRES_URL")
+
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_file: str = "onnx/model_quantized.onnx"
+    embedding_url: str | None = None
+    embedding_api_key: SecretStr | None = None
+    models_dir: Folder = platformdirs.user_cache_path("automem") / "models"
+
+    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    chat_model: str = "gpt-4o-mini"
+    model_timeout: float = Field(120, gt=0)
+    # The bound keeps secrets from any model, whatever is set.
+    model_clearance: int = Field(1, ge=0, le=2)
+    max_model_calls: int = Field(500, ge=0)
+
+    sleep_quality: SleepQuality = Field("normal", validation_alias="SLEEP_QUALITY")
+    preview_clearance: int = Field(1, ge=-1, le=2)
+    lease_seconds: float = Field(30, gt=0)
+    night_shards: int = Field(1, ge=1)
+    celery_broker: SecretStr | None = None
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.timezone, self.first_day)
+
+
+def revealed(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        variable = name if name.isupper() else f"AUTOMEM_{name.upper()}"
+        raise Misconfigured(f"{variable}: {problem['msg']}") from None

@@ -1,0 +1,170 @@
+"""What a memory's events, edges and night rows add up to, now or at any earlier time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from msgspec.structs import replace
+
+from automem_core.days import FOREVER
+from automem_core.graph import Transaction
+from automem_core.memory import Memory, Standing
+from automem_core.records import SUPERSEDING, VERDICTS, Edge, Event, Row, Stage, ancestors
+from automem_core.strength import LOW_IMPORTANCE
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """How far a reader of the API may see."""
+
+    at: datetime = FOREVER
+
+    def sees(self, record: Event | Edge | Row) -> bool:
+        return record.at <= self.at
+
+
+@dataclass(frozen=True, kw_only=True)
+class NightHorizon(Horizon):
+    """A stage sees what agents wrote up to its day's end, upstream rows up to its day, and its own before it."""
+
+    night: date
+    stage: Stage
+
+    def sees(self, record: Event | Edge | Row) -> bool:
+        if isinstance(record, Row):
+            if record.stage == self.stage:
+                return record.night < self.night
+            return record.night <= self.night and record.stage in ancestors(self.stage)
+        if isinstance(record, Event) and record.kind in ("restored", "demoted"):
+            # A person's correction outlasts every replay, so the nights before it heed it too.
+            return True
+        if isinstance(record, Event) and record.fresh_on:
+            return record.fresh_on <= self.night
+        return record.at < self.at
+
+
+PRESENT = Horizon()
+
+
+@dataclass
+class _Past:
+    """Everything on record about one memory, oldest first."""
+
+    events: list[Event] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    verdicts: list[Row] = field(default_factory=list)
+
+
+def as_they_stood(tx: Transaction, memories: Sequence[Memory], horizon: Horizon = PRESENT) -> list[Memory]:
+    """Stated memories, each with its standing worked out afresh."""
+    if not memories:
+        return []
+    pasts = _pasts(tx, [memory.id for memory in memories], horizon)
+    # A merge always goes from newer to older, so this ends.
+    merged_in = {
+        row.subject
+        for memory in memories
+        for row in pasts[memory.id].verdicts
+        if row.kind == "merged" and row.about == memory.id
+    }
+    found = tx.find(Memory, id=merged_in) if merged_in else []
+    absorbed = defaultdict(list)
+    for memory in as_they_stood(tx, sorted(found, key=lambda memory: memory.sequence), horizon):
+        if memory.standing.closed_as == "merged":
+            absorbed[memory.standing.successor].append(memory)
+    return [_fold(memory, pasts[memory.id], absorbed[memory.id], horizon) for memory in memories]
+
+
+def _pasts(tx: Transaction, ids: list[str], horizon: Horizon) -> dict[str, _Past]:
+    pasts: dict[str, _Past] = defaultdict(_Past)
+    for event in sorted(tx.find(Event, subject=ids), key=_by_time):
+        pasts[event.subject].events.append(event)
+    for edge in sorted(edges_of(tx, ids), key=_by_time):
+        if edge.owner is None and horizon.sees(edge):
+            pasts[edge.source].edges.append(edge)
+            pasts[edge.target].edges.append(edge)
+    for row in sorted(verdicts_on(tx, ids), key=_by_time):
+        if not row.withdrawn and horizon.sees(row):
+            pasts[row.subject].verdicts.append(row)
+            pasts[row.about].verdicts.append(row)
+    return pasts
+
+
+def edges_of(tx: Transaction, ids: Sequence[str]) -> list[Edge]:
+    return list({edge.id: edge for edge in tx.find(Edge, source=ids) + tx.find(Edge, target=ids)}.values())
+
+
+def verdicts_on(tx: Transaction, ids: Sequence[str]) -> list[Row]:
+    """A verdict rests on both of its parties, so it is found from either."""
+    return tx.find(Row, cites=ids, kind=VERDICTS)
+
+
+def _by_time(record: Event | Edge | Row) -> tuple[datetime, str]:
+    return record.at, record.id
+
+
+def _fold(memory: Memory, past: _Past, absorbed: list[Memory], horizon: Horizon) -> Memory:
+    events = [event for event in past.events if horizon.sees(event)]
+    happened = {event.kind for event in events}
+    restored = "restored" in happened
+    verdicts = [row for row in past.verdicts if row.subject == memory.id]
+    recalls = [event for event in events if event.kind == "recalled"]
+    confirmed = [event.at for event in events if event.kind == "confirmed"]
+    last_confirmed = max(confirmed + [other.last_said for other in absorbed], default=None)
+    uses = [event.at for event in recalls] + [other.standing.last_used for other in absorbed] + [last_confirmed]
+    last_used = max(filter(None, uses), default=None)
+
+    pruned_at = max((row.at for row in verdicts if row.kind == "pruned"), default=None)
+    revived = restored or last_confirmed or memory.importance >= LOW_IMPORTANCE
+    fullest = max([memory.content, *(other.text for other in absorbed)], key=len)
+    # Tags that a later repeat brought were not there yet, and tags that an edit took off stay off.
+    to_come = {tag for event in past.events if not horizon.sees(event) for tag in event.tags}
+    refused = {tag for event in events if event.previous for tag in event.previous.tags} | set(memory.tags)
+    gained = dict.fromkeys(tag for other in absorbed for tag in other.all_tags if tag not in refused)
+    # An edge to something more secret must not show, even as a number.
+    ties = [e for e in past.edges if e.type not in SUPERSEDING and e.classification <= memory.classification]
+
+    standing = replace(
+        _closure(memory, past.edges, [] if restored else verdicts),
+        predecessors=(
+            *(edge.source for edge in past.edges if edge.type in SUPERSEDING and edge.target == memory.id),
+            *(row.subject for row in past.verdicts if row.kind == "contradicted" and row.about == memory.id),
+        ),
+        disputes=() if restored else tuple({row.about: row.at for row in verdicts if row.kind == "disputed"}.items()),
+        pruned_at=None if revived else pruned_at,
+        core=any(row.kind == "promoted" for row in verdicts) and "demoted" not in happened,
+        restored=restored,
+        absorbed=tuple(other.id for other in absorbed),
+        wording=None if fullest == memory.content else fullest,
+        gained_tags=tuple(gained),
+        recall_count=sum(event.count for event in recalls) + sum(other.standing.recall_count for other in absorbed),
+        days_recalled=len(recalls),
+        confirmations=len(confirmed) + sum(1 + other.standing.confirmations for other in absorbed),
+        last_confirmed=last_confirmed,
+        last_used=last_used,
+        connections=round(sum(edge.strength for edge in ties), 6),
+    )
+    return replace(memory, standing=standing, tags=tuple(tag for tag in memory.tags if tag not in to_come))
+
+
+def _closure(memory: Memory, edges: list[Edge], verdicts: list[Row]) -> Standing:
+    """An agent's word comes before a night's, and a later night's before an earlier one's."""
+    if onward := [edge for edge in edges if edge.type in SUPERSEDING and edge.source == memory.id]:
+        return Standing(
+            closed_at=onward[0].at,
+            closed_as="superseded",
+            reason=str(onward[-1].properties.get("reason", "")),
+            successor=onward[-1].target,
+            successor_classification=onward[-1].classification,
+        )
+    rulings = [row for row in verdicts if row.kind in ("contradicted", "merged", "reopened")]
+    if not rulings or (last := rulings[-1]).kind == "reopened":
+        return Standing()
+    return Standing(
+        closed_at=last.at,
+        closed_as="merged" if last.kind == "merged" else "contradicted",
+        reason=last.reason,
+        successor=last.about,
+        successor_classification=last.classification,
+    )

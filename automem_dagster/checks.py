@@ -1,0 +1,46 @@
+"""The asset checks."""
+
+import dagster as dg
+
+from automem_core.records import Stage
+from automem_dagster.metadata import Digest
+from automem_dagster.stages.quality import QUALITIES
+
+SPACES_SLEPT = "every_space_slept"
+ANSWERS_KEPT = "model_answers_kept"
+MOST_NAMED = 5
+_ASKING = QUALITIES["ultimate"].caps.keys()
+
+
+def specs(stage: Stage) -> list[dg.AssetCheckSpec]:
+    descriptions = {SPACES_SLEPT: "No space failed. One that does keeps its watermark, and the others go on."}
+    if stage in _ASKING:
+        descriptions[ANSWERS_KEPT] = "Every answer of the chat model passed the checks against its sources."
+    return [dg.AssetCheckSpec(name, asset=stage, description=text) for name, text in descriptions.items()]
+
+
+def results(stage: Stage, causes: dict[str, str], digest: Digest) -> list[dg.AssetCheckResult]:
+    found = [
+        dg.AssetCheckResult(
+            check_name=SPACES_SLEPT,
+            passed=not causes,
+            description=summary(causes),
+            metadata={"failed spaces": len(causes)},
+        )
+    ]
+    if stage in _ASKING:
+        rejected = digest.total["rejected answers"]
+        found.append(
+            dg.AssetCheckResult(
+                check_name=ANSWERS_KEPT,
+                passed=not rejected,
+                severity=dg.AssetCheckSeverity.WARN,
+                metadata={"rejected answers": rejected},
+            )
+        )
+    return found
+
+
+def summary(causes: dict[str, str]) -> str:
+    named = [f"Space {space}: {cause}" for space, cause in list(causes.items())[:MOST_NAMED]]
+    return " ".join(named + [f"And {len(causes) - MOST_NAMED} more."] * (len(causes) > MOST_NAMED))

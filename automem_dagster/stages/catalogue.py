@@ -1,0 +1,67 @@
+"""A space's vectors, for finding neighbours. The index belongs to the API, so a night searches these instead."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+
+from automem_core.embedding import Vector, likeness, matrix
+from automem_core.graph import Graph, Range
+from automem_core.memory import Memory
+
+# Queries are scored this many at a time, which bounds the memory that their scores take.
+CHUNK = 256
+
+
+class Catalogue:
+    """Ordered by night, so that what a night may see is a prefix: the same one in a backfill as in a single run."""
+
+    def __init__(self, graph: Graph, space: str, classification: int, through: date, baseline: float) -> None:
+        with graph.read(space) as tx:
+            columns = ["fresh_on", "timestamp", "sequence", "id", "vector"]
+            rows = sorted(
+                tx.values(Memory, columns, fresh_on=Range(at_most=through), clearance=classification, echo=False)
+            )
+        self._nights = [row[0] for row in rows]
+        self._ids: list[str] = [row[3] for row in rows]
+        self._places = {id: place for place, id in enumerate(self._ids)}
+        self._vectors = matrix([row[4] for row in rows]) if rows else np.zeros((0, 0), np.float32)
+        self._baseline = baseline
+
+    def nearest(self, queries: Vector, day: date, most: int, at_least: float) -> list[list[str]]:
+        """For each query, the ids of its neighbours, nearest first."""
+        vectors = self._vectors[: self._size(day)]
+        if not len(vectors):
+            return [[] for _ in queries]
+        least_cosine = self._baseline + at_least * (1 - self._baseline)
+        found = []
+        for start in range(0, len(queries), CHUNK):
+            for cosines in queries[start : start + CHUNK] @ vectors.T:
+                near = np.flatnonzero(cosines >= least_cosine)
+                if len(near) > most:
+                    near = near[cosines[near] >= np.partition(cosines[near], -most)[-most]]
+                # Among equals, the latest.
+                found.append([self._ids[place] for place in near[np.lexsort((-near, -cosines[near]))][:most]])
+        return found
+
+    def latest(self, day: date, most: int) -> list[str]:
+        return self._ids[: self._size(day)][-most:]
+
+    def known(self, ids: Sequence[str], day: date) -> list[str]:
+        size = self._size(day)
+        return [id for id in ids if self._places.get(id, size) < size]
+
+    def in_order(self, ids: Sequence[str]) -> list[str]:
+        return sorted(filter(self._places.__contains__, ids), key=self._places.__getitem__)
+
+    def vectors(self, ids: Sequence[str]) -> Vector:
+        return self._vectors[[self._places[id] for id in ids]]
+
+    def typical_likeness(self, ids: Sequence[str]) -> float:
+        """The mean over all pairs of them."""
+        total, n = self.vectors(ids).sum(axis=0), len(ids)
+        return float(likeness((total @ total - n) / max(1, n * (n - 1)), self._baseline))
+
+    def _size(self, day: date) -> int:
+        return bisect_right(self._nights, day.isoformat())

@@ -1,0 +1,56 @@
+"""What a run would do, worked out without writing anything."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from automem_core.agenda import slept_through, work_days
+from automem_core.days import DAY
+from automem_core.graph import Range
+from automem_core.memory import Memory
+from automem_core.records import STAGES
+from automem_dagster.stages.redo import first_outdated
+from automem_dagster.stages.run import Run
+from automem_dagster.stages.running import Scope
+
+# Items for the model per fresh memory: about a pair for each standing fact, and a cluster for every few memories.
+_ITEMS_PER_MEMORY = {"reconciled_beliefs": 0.5, "induced_schemas": 0.3, "intentions": 0.3, "cross_domain_patterns": 0.3}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    space: str
+    nights: list[date]
+    redo_from: date | None
+    fresh: int
+    model_calls: int
+
+
+def forecast(run: Run, scope: Scope) -> list[Forecast]:
+    forecasts = []
+    for space in scope.spaces(run):
+        with run.graph.read(space.id) as tx:
+            outdated = (
+                first_outdated(run, tx, space, stage, scope.first, scope.last) for stage in STAGES if scope.redo
+            )
+            redo_from, after = min(filter(None, outdated), default=None), slept_through(space)
+            if redo_from and after:
+                after = min(after, redo_from - DAY)
+            fresh = Counter(
+                tx.tally(
+                    Memory,
+                    "fresh_on",
+                    fresh_on=Range(above=after, at_most=scope.last),
+                    **{"late": False} if redo_from else {},
+                )
+            )
+            nights = set(work_days(tx, after, scope.last))
+            for memory in tx.find(Memory, fresh_on=Range(at_least=redo_from), late=True) if redo_from else []:
+                if redo_from and (own := max(redo_from, run.calendar.day_of(memory.timestamp))) <= scope.last:
+                    fresh[own.isoformat()] += 1
+                    nights.add(own)
+        caps = run.quality.caps if run.has_model else {}
+        calls = sum(min(cap, n * _ITEMS_PER_MEMORY[stage]) for n in fresh.values() for stage, cap in caps.items())
+        if nights or redo_from:
+            forecasts.append(Forecast(space.id, sorted(nights), redo_from, fresh.total(), round(calls)))
+    return forecasts

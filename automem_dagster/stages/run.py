@@ -1,0 +1,75 @@
+"""What the stages of one run share."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from automem_core.embedding import checked_projection, open_embedder
+from automem_core.graph import Transaction, open_graph
+from automem_core.memory import Memory
+from automem_core.settings import Settings
+from automem_dagster.stages.quality import QUALITIES
+
+if TYPE_CHECKING:
+    from automem_dagster.reasoner.model.chat import Chat
+
+# Raise this when a change to the stages should make a redo run past nights again.
+RULES_VERSION = 1
+
+
+class Run:
+    def __init__(self, settings: Settings, id: str) -> None:
+        self.id = id
+        self.settings = settings
+        self.calendar = settings.calendar
+        self.quality = QUALITIES[settings.sleep_quality]
+        self.graph = open_graph(settings)
+        self.embedder = open_embedder(settings)
+
+    @cached_property
+    def baseline(self) -> float:
+        return checked_projection(self.graph, self.embedder).baseline
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.settings.openai_api_key or self.settings.openai_base_url) and bool(self.quality.caps)
+
+    @cached_property
+    def chat(self) -> "Chat | None":
+        if not self.has_model:
+            return None
+        from automem_dagster.reasoner.model.chat import Chat  # The SDK is slow to import.
+
+        return Chat(self.settings)
+
+    @property
+    def spent(self) -> tuple[int, int]:
+        """Model calls and tokens so far."""
+        return (self.chat.calls, self.chat.tokens) if self.chat else (0, 0)
+
+    @cached_property
+    def recipe(self) -> str:
+        """A digest of everything but the memories that decides what a night concludes."""
+        settings = self.settings
+        model = (settings.chat_model, settings.model_clearance) if self.has_model else None
+        parts = (
+            RULES_VERSION,
+            settings.timezone.key,
+            settings.first_day,
+            self.embedder.name,
+            settings.sleep_quality,
+            model,
+        )
+        return digest(*parts)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def still_standing(tx: Transaction, ids: Collection[str], night: date) -> set[str]:
+    """Those that are as the night read them. An edit makes a memory fresh on a later night, so that tells."""
+    found = tx.values(Memory, ["id", "fresh_on"], id=ids)
+    return {id for id, fresh_on in found if fresh_on is None or fresh_on <= night.isoformat()}

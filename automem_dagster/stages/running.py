@@ -1,0 +1,183 @@
+"""Runs a stage over a range of nights: load, decide, commit, one night at a time and in date order."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+
+import polars as pl
+from msgspec.structs import replace
+
+from automem_core.agenda import slept_through, work_days
+from automem_core.days import DAY
+from automem_core.graph import Range
+from automem_core.ledger import Ledger
+from automem_core.records import STAGES, SYSTEM, UPSTREAM, Report, Row, Space, Stage, Totals, Usage
+from automem_dagster.stages import beliefs, clusters, collisions, decay, intentions, patterns, schemas, timelines
+from automem_dagster.stages.catalogue import Catalogue
+from automem_dagster.stages.docket import Docket
+from automem_dagster.stages.lease import Commit, leased
+from automem_dagster.stages.night import Night, Outcome
+from automem_dagster.stages.redo import first_outdated, go_back
+from automem_dagster.stages.run import Run, still_standing
+
+DECIDE: dict[Stage, Callable[[Night], Outcome]] = {
+    "reconciled_beliefs": beliefs.reconcile,
+    "decay_snapshot": decay.decay,
+    "embed_clusters": clusters.cluster,
+    "induced_schemas": schemas.induce,
+    "patterns": patterns.write_patterns,
+    "timelines": timelines.build_timelines,
+    "intentions": intentions.infer_intentions,
+    "cross_domain_patterns": collisions.sweep,
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The nights and the spaces that a run is asked for."""
+
+    first: date
+    last: date
+    space: str | None = None
+    # Whether nights that have run already are run again if anything about them has changed.
+    redo: bool = True
+    shard: int = 0
+    shards: int = 1
+
+    def spaces(self, run: Run) -> list[Space]:
+        """Idle spaces are passed over on their own record alone."""
+        return [
+            space
+            for space in run.graph.spaces(due_by=None if self.redo else self.last)
+            if self.space in (None, space.id) and shard_of(space.id, self.shards) == self.shard
+            if (space.due or date.max) <= self.last or self.first <= (space.sealed or date.min)
+        ]
+
+
+def shard_of(space: str, shards: int) -> int:
+    return zlib.crc32(space.encode()) % shards
+
+
+@dataclass(frozen=True)
+class Done:
+    """One stage's night in one space."""
+
+    space: str
+    night: date
+    rows: list[Row]
+    # Proposals whose sources changed while they were being made.
+    dropped: int
+    report: Report
+    seconds: float
+    frame: pl.DataFrame | None
+
+
+def run_stage(run: Run, stage: Stage, space: str, scope: Scope) -> Iterator[Done]:
+    """Stops at its upstream's watermark. On any error, the space keeps the nights that were committed."""
+    with leased(run, space) as commit:
+        with commit() as ledger:
+            after, through = _begin(run, ledger, stage, scope)
+            if not through or (after and after > through):
+                return
+            days = work_days(ledger.tx, after, through)
+
+        @cache
+        def catalogue(classification: int) -> Catalogue:
+            return Catalogue(run.graph, space, classification, through, run.baseline)
+
+        while days:
+            done = _sleep(run, commit, space, stage, days.pop(0), catalogue)
+            if done.report.carried and done.night < through and done.night + DAY not in days:
+                days.insert(0, done.night + DAY)
+            yield done
+        with commit() as ledger:
+            _advance(ledger, stage, through, [], None)
+            if slept_through(ledger.space) == through:
+                ledger.space = replace(ledger.space, due=min(work_days(ledger.tx, through), default=None))
+
+
+def _begin(run: Run, ledger: Ledger, stage: Stage, scope: Scope) -> tuple[date | None, date | None]:
+    """The stage's watermark, and the last night that it can do."""
+    if scope.redo and (outdated := first_outdated(run, ledger.tx, ledger.space, stage, scope.first, scope.last)):
+        go_back(ledger, stage, outdated)
+    space = ledger.space
+    if stage == STAGES[0]:
+        # From here on, nothing more can arrive for these nights.
+        ledger.space = replace(space, sealed=max(scope.last, space.sealed or scope.last))
+        return space.watermarks.get(stage), scope.last
+    if any(upstream not in space.watermarks for upstream in UPSTREAM[stage]):
+        return None, None
+    return space.watermarks.get(stage), min(scope.last, *(space.watermarks[upstream] for upstream in UPSTREAM[stage]))
+
+
+def _sleep(
+    run: Run, commit: Commit, space: str, stage: Stage, day: date, catalogue: Callable[[int], Catalogue]
+) -> Done:
+    began = time.perf_counter()
+    with run.graph.read(space) as tx:
+        waiting = {
+            key: n for report in tx.find(Report, night=day - DAY, stage=stage) for key, n in report.carried.items()
+        }
+    docket = Docket(run, space, day, stage, waiting)
+    try:
+        outcome = (
+            Outcome()
+            if stage in run.quality.skipped
+            else DECIDE[stage](Night(run, space, day, stage, docket, catalogue))
+        )
+    finally:
+        _add_to_totals(run, docket.usage)
+    report = Report(
+        space=space,
+        id=f"{day} {stage}",
+        night=day,
+        stage=stage,
+        recipe=run.recipe,
+        run_id=run.id,
+        usage=docket.usage,
+        carried=docket.carried,
+    )
+    with commit() as ledger:
+        rows = _rechecked(ledger, outcome.rows, day)
+        _advance(ledger, stage, day, rows, report)
+    return Done(space, day, rows, len(outcome.rows) - len(rows), report, time.perf_counter() - began, outcome.frame)
+
+
+def _rechecked(ledger: Ledger, rows: list[Row], day: date) -> list[Row]:
+    """Agents went on writing while the stage decided. What rests on a source that has since changed is dropped."""
+    standing = still_standing(ledger.tx, {id for row in rows for id in row.cites}, day)
+    kept = []
+    for row in rows:
+        row = replace(row, evidence=tuple(filter(standing.__contains__, row.evidence)))
+        if standing.issuperset(row.rests_on):
+            kept.append(row)
+        elif not row.is_live:
+            kept.append(row.blanked())  # It still has to end what it ends.
+    return kept
+
+
+def _advance(ledger: Ledger, stage: Stage, day: date, rows: list[Row], report: Report | None) -> None:
+    """Puts these in place of whatever an earlier run wrote up to this day, and moves the watermark there."""
+    tx, passed = ledger.tx, Range(above=ledger.space.watermarks.get(stage), at_most=day)
+    if replaced := tx.find(Row, night=passed, stage=stage):
+        tx.remove(Row, id=[row.id for row in replaced])
+    tx.remove(Report, night=passed, stage=stage)
+    tx.put([*rows, *filter(None, [report])])
+    ledger.settle_rows(replaced + rows)
+    ledger.space = replace(ledger.space, watermarks=ledger.space.watermarks | {stage: day})
+
+
+def _add_to_totals(run: Run, usage: Usage) -> None:
+    if usage.model_calls:
+        with run.graph.write(SYSTEM) as tx:
+            totals = next(iter(tx.find(Totals)), Totals())
+            tx.put(
+                [
+                    replace(
+                        totals, model_calls=totals.model_calls + usage.model_calls, tokens=totals.tokens + usage.tokens
+                    )
+                ]
+            )

@@ -54,7 +54,7 @@ def _warm_up(service: Service) -> None:
 
 
 async def _bad_request(request: Request, error: RequestValidationError) -> JSONResponse:
-    return failure(400, describe(error.errors()[0]))
+    return failure(400, describe(error.errors()[0], in_request=True))
 
 
 async def _refused(request: Request, error: HTTPException) -> JSONResponse:

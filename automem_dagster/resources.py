@@ -17,9 +17,7 @@ class Sleeper(dg.ConfigurableResource["Sleeper"]):
     """Runs nights on the stores and the model that the environment names."""
 
     space: str | None = Field(default=None, description="Only this space. By default, every space with work to do.")
-    redo: bool = Field(
-        default=True, description="Run past nights again if memories or settings have changed."
-    )
+    redo: bool = Field(default=True, description="Run past nights again if memories or settings have changed.")
     shard: int = Field(default=0, description="Which share of the spaces to take, counted from 0.")
     shards: int = Field(default=1, description="Into how many shares the spaces are divided.")
 

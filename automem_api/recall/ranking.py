@@ -115,6 +115,7 @@ def as_asked(scores: Scores, memories: Mapping[str, Memory], question: Question)
             (weights.TIME_ASKED_FOR, asks_when and _TELLS_WHEN.search(memory.text)),
             (weights.PERIOD_NAMED, period and period.start <= memory.timestamp < period.end + TOLD_WITHIN),
             (weights.TASTE_ASKED_FOR, asks_taste and not speakers[memory.id] and memory.type.lower() == "preference"),
+            (weights.PERIOD_NAMED, period and period.start <= memory.timestamp < period.end),
             (weights.EXACT_PHRASE, is_exact(memory, question)),
         )
         return math.prod(1 + weight for weight, holds in cues if holds)

@@ -26,7 +26,8 @@ EPISODE_SECONDS = 1_800
 # What the question asks for. Each multiplies a score by one plus this.
 SPEAKER_ASKED_ABOUT = 0.3
 TIME_ASKED_FOR = 0.2
-PERIOD_NAMED = 0.6
+# Once for lying in or just after the period, and again for lying in it.
+PERIOD_NAMED = 0.3
 TASTE_ASKED_FOR = 0.5
 EXACT_PHRASE = 0.1
 # A short turn ("Sounds great!") resembles many questions and answers few.

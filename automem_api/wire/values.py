@@ -109,9 +109,9 @@ def clamped(least: float, most: float) -> AfterValidator:
     return AfterValidator(lambda value: max(least, min(most, value)))
 
 
-def describe(problem: Mapping[str, Any]) -> str:
-    """One line that names the field, from one of pydantic's errors."""
-    path = [part for part in problem["loc"] if part not in ("body", "query", "path")]
+def describe(problem: Mapping[str, Any], *, in_request: bool = False) -> str:
+    """One line that names the field, from one of pydantic's errors. FastAPI's begin with the request's part."""
+    path = problem["loc"][1:] if in_request else problem["loc"]
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
     if problem["type"] == "json_invalid":
         return f"The body is not valid JSON: {problem['ctx']['error']}"

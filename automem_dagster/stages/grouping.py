@@ -9,8 +9,8 @@ from automem_core.embedding import Vector, likeness
 
 Labels = NDArray[np.int64]
 
-# UMAP finds nothing in a handful of points, so a new user's first days go by likeness alone.
-FEWEST_FOR_UMAP = 40
+# UMAP needs a crowd to find regions in, so a new user's first days go by likeness alone.
+FEWEST_FOR_UMAP = 64
 UMAP_NEIGHBOURS = 10
 UMAP_DIMENSIONS = 5
 SMALLEST_GROUP = 3

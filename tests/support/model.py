@@ -1,0 +1,101 @@
+"""A scripted OpenAI-compatible server on loopback."""
+
+import json
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from pydantic import SecretStr
+
+
+@dataclass
+class Raw:
+    """A reply other than a well-formed answer."""
+
+    status: int = 200
+    content: str | None = None
+    finish_reason: str = "stop"
+    refusal: str | None = None
+    code: str | None = None
+
+
+def echo_pattern(data):
+    notes = data["notes"]
+    statement = f"Often: {notes[0]['text']}"[:300]
+    return {"statement": statement, "title": "Often", "evidence": [note["number"] for note in notes], "found": True}
+
+
+class ScriptedModel:
+    """`answers` maps a prompt's name to a function from the prompt's data to its answer."""
+
+    def __init__(self):
+        self.url = ""
+        self.requests = []
+        self.embed = None
+        self.answers = {
+            "Induction": echo_pattern,
+            "Judgement": lambda data: {"reason": "Both can be true.", "relation": "independent"},
+            "Foresight": lambda data: {"intention": "", "found": False},
+            "Restatement": lambda data: {"behaviour": "", "found": False},
+            "Comparison": lambda data: {"statement": "", "relation": "none"},
+        }
+
+    @property
+    def settings(self):
+        return {"openai_base_url": self.url, "openai_api_key": SecretStr("sk-scripted")}
+
+    @property
+    def environment(self):
+        return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "sk-scripted"}
+
+    def asked(self, name):
+        return [_data(request) for request in self.requests if _name(request) == name]
+
+    def reply(self, path, request):
+        if path.endswith("/embeddings"):
+            vectors = [{"index": n, "embedding": self.embed(text)} for n, text in enumerate(request["input"])]
+            return 200, {"data": vectors}
+        self.requests.append(request)
+        answer = self.answers[_name(request)](_data(request))
+        raw = answer if isinstance(answer, Raw) else Raw(content=json.dumps(answer))
+        if raw.status != 200:
+            return raw.status, {"error": {"message": "scripted", "code": raw.code}}
+        message = {"role": "assistant", "content": raw.content, "refusal": raw.refusal}
+        usage = {"prompt_tokens": 90, "completion_tokens": 10, "total_tokens": 100}
+        return 200, {"choices": [{"index": 0, "message": message, "finish_reason": raw.finish_reason}], "usage": usage}
+
+
+def _name(request):
+    return request["response_format"]["json_schema"]["name"]
+
+
+def _data(request):
+    return json.loads(request["messages"][-1]["content"])
+
+
+@contextmanager
+def scripted_model():
+    model = ScriptedModel()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            status, body = model.reply(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            payload = json.dumps(body).encode()
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(payload)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(payload)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        model.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield model
+        finally:
+            server.shutdown()

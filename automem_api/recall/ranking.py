@@ -169,7 +169,8 @@ def pattern_match(scores: Scores, pattern: Memory) -> float:
 def distinct(ranked: Sequence[Memory], most: int, baseline: float) -> dict[str, list[str]]:
     """The first of each set of paraphrases, with the ids of the others."""
     ranked = ranked[: 3 * most]
-    facts = [memory for memory in ranked if not (memory.episodic or memory.derivation)]
+    # Two events in the same words are still two.
+    facts = [memory for memory in ranked if not memory.derivation and (not memory.episodic or memory.type == "Task")]
     twins: dict[str, list[tuple[Memory, float]]] = {}
     if facts:
         vectors = matrix([memory.vector for memory in facts])

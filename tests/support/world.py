@@ -1,5 +1,6 @@
 """A running API on real stores, with a clock that the test sets."""
 
+import gzip
 import uuid
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -62,6 +63,9 @@ class World:
 
     def recalled(self, query, **parameters):
         return [result["memory"]["content"] for result in self.api.recall(query, **parameters)]
+
+    def exported(self):
+        return gzip.decompress(self.http.get("/backup", headers={"X-Admin-Token": ADMIN_TOKEN}).content).decode()
 
     def run(self, **settings):
         return closing_run(self.service.settings.model_copy(update=settings))

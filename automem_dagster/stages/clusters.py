@@ -111,11 +111,7 @@ class _Clusters:
         for cluster, members in self._members.items():
             before = self._before.get(cluster)
             if len(members) < LEAST_EVIDENCE:
-                rows += (
-                    [self._night.closing(before, "retired", "It joined another, or lost its members.")]
-                    if before
-                    else []
-                )
+                rows += [self._night.retired(before, "It joined another, or lost its members.")] if before else []
             elif not before or tuple(members) != before.evidence:
                 status = "reinforced" if before else "written"
                 rows.append(

@@ -29,20 +29,20 @@ def sweep(night: Night) -> Outcome:
     patterns = night.in_order(row for row in found.values() if row.is_live and not row.withdrawn)
 
     rows = []
-    for pattern in sorted(patterns, key=lambda row: row.subject not in night.docket.waiting):
+    for pattern in patterns:
         if row := _restatement(night, pattern, behaviours.get(pattern.subject)):
             behaviours[pattern.subject] = row
             rows.append(row)
     behaving = [p for p in patterns if (row := behaviours.get(p.subject)) and row.text and not row.withdrawn]
 
-    before = {id: row for id, row in night.latest("cross_domain_patterns", "pattern").items() if row.is_live}
+    before = night.live("cross_domain_patterns", "pattern")
     for group in gather(behaving, _collider(night, behaving, behaviours)):
         ids = {pattern.subject for pattern in group}
         known = next(
             (before.pop(id) for id, row in list(before.items()) if len(ids.intersection(row.patterns)) > 1), None
         )
         rows += _collision(night, group, [behaviours[pattern.subject] for pattern in group], known)
-    return Outcome(rows + [night.closing(row, "retired", "Its Patterns no longer collide.") for row in before.values()])
+    return Outcome(rows + [night.retired(row, "Its Patterns no longer collide.") for row in before.values()])
 
 
 def gather(patterns: Sequence[Row], collide: Callable[[Row, Row], bool]) -> list[list[Row]]:
@@ -106,7 +106,7 @@ def _collision(night: Night, group: list[Row], behaviours: list[Row], before: Ro
             night.following(before, status="reinforced", reason="Its Patterns have new evidence.", **support)
         ] * changed
 
-    retired = [night.closing(before, "retired", "Its Patterns have nothing in common now.")] if before else []
+    retired = [night.retired(before, "Its Patterns have nothing in common now.")] if before else []
     declined = derived_id("declined", signature)
     if night.was_rejected("collision", evidence) or night.latest(
         "cross_domain_patterns", "declined", subject=[declined]

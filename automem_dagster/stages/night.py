@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 from msgspec.structs import replace
 
 from automem_core.graph import Range
 from automem_core.memory import Memory, in_time_order
-from automem_core.records import Event, Row, RowKind, Stage, Status, ancestors
+from automem_core.records import LIVE, Event, Row, RowKind, Stage, Status, ancestors
 from automem_core.standing import NightHorizon, as_they_stood
 from automem_dagster.reasoner.local.themes import commonness_of
 from automem_dagster.stages.catalogue import Catalogue
@@ -105,25 +105,39 @@ class Night:
 
     def latest(self, stage: Stage, kind: RowKind, **where: Any) -> dict[str, Row]:
         """By subject, the last row that this stage may see, for every subject that has had a matching one."""
-        seen = Range(below=self.day) if stage == self.stage else Range(at_most=self.day)
+        if where and "subject" not in where:
+            with self.run.graph.read(self.space) as tx:
+                where = {"subject": list(tx.tally(Row, "subject", **where, **self._seen(stage, kind)))}
+        return self._last_rows(get_args(Status), **where, **self._seen(stage, kind))
+
+    def live(self, stage: Stage, kind: RowKind) -> dict[str, Row]:
+        """The last row of every subject that has not ended."""
+        return self._last_rows(LIVE, **self._seen(stage, kind))
+
+    def _seen(self, stage: Stage, kind: RowKind) -> dict[str, Any]:
+        return {
+            "stage": stage,
+            "kind": kind,
+            "night": Range(below=self.day) if stage == self.stage else Range(at_most=self.day),
+        }
+
+    def _last_rows(self, statuses: Collection[str], **where: Any) -> dict[str, Row]:
         with self.run.graph.read(self.space) as tx:
-            if where and "subject" not in where:
-                where = {"subject": list(tx.tally(Row, "subject", **where, stage=stage, kind=kind, night=seen))}
-            versions = tx.values(Row, ["night", "subject", "id"], **where, stage=stage, kind=kind, night=seen)
-            last = {subject: id for _, subject, id in sorted(versions)}
-            return {row.subject: row for row in tx.find(Row, id=list(last.values()), order=["id"])}
+            versions = tx.values(Row, ["night", "subject", "id", "status"], **where)
+            last = {subject: (id, status) for _, subject, id, status in sorted(versions)}
+            ids = [id for id, status in last.values() if status in statuses]
+            return {row.subject: row for row in (tx.find(Row, id=ids, order=["id"]) if ids else [])}
 
     def in_order(self, rows: Iterable[Row]) -> list[Row]:
-        """By their earliest evidence. Ids are random, and must not decide what a cap leaves for later."""
+        """The order in which a cap is spent: what has waited, then by earliest evidence. Never by id, which is random."""
         rows = list(rows)
-        first = self.memories(row.evidence[0] for row in rows if row.evidence)
-        dated = [
-            (in_time_order(first[row.evidence[0]]), row.text, n)
-            for n, row in enumerate(rows)
-            if row.evidence and row.evidence[0] in first
-        ]
-        places = [n for *_, n in sorted(dated)]
-        return [rows[n] for n in dict.fromkeys([*places, *range(len(rows))])]
+        firsts = self.memories(id for row in rows for id in row.evidence[:1])
+
+        def place(row: Row) -> tuple[object, ...]:
+            first = [in_time_order(firsts[id]) for id in row.evidence[:1] if id in firsts]
+            return row.subject not in self.docket.waiting, first, row.text
+
+        return sorted(rows, key=place)
 
     def commonness(self, classification: int) -> dict[str, float]:
         if classification not in self._commonness:
@@ -146,8 +160,8 @@ class Night:
         row = replace(earlier, night=self.day, stage=self.stage, at=self.end, **changes)
         return replace(row, id=f"{self.day} {row.kind} {row.subject} {row.about}".strip())
 
-    def closing(self, earlier: Row, status: Status, reason: str, **changes: Any) -> Row:
-        return self.following(earlier, status=status, reason=reason, **changes)
+    def retired(self, earlier: Row, reason: str) -> Row:
+        return self.following(earlier, status="retired", reason=reason)
 
     def embedded(self, text: str) -> dict[str, Any]:
         return {"text": text, "vector": self.run.embedder.embed(text).tobytes(), "embedder": self.run.embedder.name}

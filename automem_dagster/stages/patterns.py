@@ -30,7 +30,7 @@ def write_patterns(night: Night) -> Outcome:
         pattern = before.get(schema.subject)
         if not schema.is_live:
             if pattern and pattern.is_live:
-                rows.setdefault(pattern.subject, night.closing(pattern, "retired", schema.reason))
+                rows.setdefault(pattern.subject, night.retired(pattern, schema.reason))
             continue
         evidence = night.current(schema.evidence)
         if not evidence or night.was_rejected("pattern", schema.evidence):
@@ -40,8 +40,8 @@ def write_patterns(night: Night) -> Outcome:
         rows[row.subject] = row
         for old in [turned] if turned else [] if pattern else _overtaken_by(night, evidence):
             if old.subject not in rows or not rows[old.subject].is_live:
-                rows[old.subject] = night.closing(
-                    old, "revised", "Most of its evidence was revised.", successor=row.subject
+                rows[old.subject] = night.following(
+                    old, status="revised", reason="Most of its evidence was revised.", successor=row.subject
                 )
     return Outcome(list(rows.values()))
 

@@ -8,9 +8,7 @@ from automem_dagster.stages.run import digest
 
 
 def induce(night: Night) -> Outcome:
-    waiting = night.docket.waiting
-    # What has waited goes first, or a busy space's older clusters would keep the newer ones waiting for ever.
-    clusters = sorted(clusters_touched(night, also=waiting), key=lambda cluster: cluster.subject not in waiting)
+    clusters = clusters_touched(night, also=night.docket.waiting)
     before = night.latest("induced_schemas", "schema", subject=[cluster.subject for cluster in clusters])
     night.memories(id for cluster in clusters for id in cluster.evidence)
     return Outcome([row for cluster in clusters if (row := _schema(night, cluster, before.get(cluster.subject)))])

@@ -43,7 +43,7 @@ def _timeline(night: Night, id: str, about: str, entries: list[Memory], before: 
     is_arc = len(days) > 1 or (len(entries) > 1 and any(map(_links, entries)))
     if not is_arc or night.was_rejected("timeline", ids):
         return (
-            night.closing(before, "retired", "It is part of another now, or too little is left.")
+            night.retired(before, "It is part of another now, or too little is left.")
             if before and before.is_live
             else None
         )

@@ -6,7 +6,7 @@ from automem_api.client import NotFound
 from tests.support.stories import RUNS, daily
 from tests.support.world import started
 
-SECRET = "Ran 2 km before breakfast, and I need to change locker code quokka5521."
+SECRET = "Ran 2 km before breakfast with quokka5521. I need to call quokka5521."
 
 
 def test_delete_takes_the_text_out_of_all_that_was_derived_from_it(world, model):

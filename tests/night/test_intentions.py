@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.stories import RUNS, UNRELATED, daily
 from tests.support.world import at
 
@@ -63,16 +65,20 @@ def test_recall_answers_what_is_still_on_the_list(world):
     assert results[0]["memory"]["type"] == "Intention"
 
 
-def test_a_concern_that_keeps_coming_back_is_an_intention(embedded):
-    worries = [
-        "I am worried about the damp in the cellar.",
-        "The damp in the cellar still worries me.",
-        "Worried again that the cellar damp is spreading.",
-    ]
+@pytest.mark.parametrize(
+    "worries",
+    [
+        [f"I am worried about the damp in the cellar's {wall} wall." for wall in ("north", "east", "west")],
+        ["I am worried about the damp in the cellar."] * 3,
+    ],
+    ids=["in other words", "in the same words"],
+)
+def test_a_concern_that_keeps_coming_back_is_an_intention(embedded, worries):
     ids = daily(embedded, worries)
     embedded.sleep(1, 3)
     (intention,) = embedded.api.intentions()
-    assert (intention["content"].startswith("Keeps coming back"), intention["evidence"]) == (True, ids)
+    assert (intention["content"].startswith("Keeps coming back"), set(intention["evidence"])) == (True, set(ids))
+    assert embedded.api.intentions(as_of=at(3)) == []
 
 
 REHEARSING = [f"Rehearsed the {part} deploy on staging before the release." for part in ("API", "database", "worker")]

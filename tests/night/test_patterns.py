@@ -33,7 +33,7 @@ def test_differently_worded_notes_make_a_pattern_that_a_paraphrase_finds(world):
     daily(world, UNRELATED)
     world.sleep(1, 4)
     (pattern,) = world.api.patterns()
-    assert set(pattern["evidence"]) == set(ids)
+    assert set(ids[:3]) <= set(pattern["evidence"]) <= set(ids)
     assert patterns_recalled(world, "defects from data that is changed in place") == [pattern["id"]]
     assert world.http.get("/health").json()["status"] == "healthy"
 

@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(30, gt=0)
     night_shards: int = Field(1, ge=1)
     celery_broker: SecretStr | None = None
+    celery_redelivery_seconds: int = Field(3600, ge=1)
 
     @property
     def calendar(self) -> Calendar:

@@ -38,6 +38,8 @@ class Search:
     terms: list[int]
     conditions: Sequence[Condition]
     limit: int
+    # The search by words goes this many times as far.
+    words_depth: int = 1
 
 
 class Hits(NamedTuple):

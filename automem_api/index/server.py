@@ -1,11 +1,13 @@
 """The index on a Qdrant server, which several API processes may share."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import httpx
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
-from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+from qdrant_client.http.exceptions import ApiException, ResponseHandlingException, UnexpectedResponse
 
 from automem_api.index.protocol import (
     DENSE,
@@ -24,6 +26,9 @@ from automem_core.errors import IndexUnavailable
 from automem_core.records import Projection
 
 TIMEOUT_SECONDS = 5
+# After a time-out, calls fail at once for this long. Recalls that each waited in turn would tie up every thread of
+# the API, and so hold up writes too.
+RESPITE_SECONDS = 10
 CONFLICT = 409
 
 
@@ -35,6 +40,7 @@ class ServerIndex:
         self._collection = f"automem-{projection.epoch}"
         self._dimension = projection.dimension
         self._ready = False
+        self._silent_until = 0.0
 
     def cursor(self, space: str) -> int:
         with self._opened():
@@ -70,7 +76,9 @@ class ServerIndex:
             # Without a corpus, how rare a word is would be judged across all spaces.
             rarity = models.SearchParams(idf=models.IdfCorpusParams(corpus=_filter(search.space, [])))
             requests.append(
-                models.QueryRequest(query=terms, using=SPARSE, filter=where, limit=search.limit, params=rarity)
+                models.QueryRequest(
+                    query=terms, using=SPARSE, filter=where, limit=search.limit * search.words_depth, params=rarity
+                )
             )
         with self._opened():
             replies = self._client.query_batch_points(self._collection, requests)
@@ -104,6 +112,8 @@ class ServerIndex:
 
     @contextmanager
     def _opened(self) -> Iterator[None]:
+        if time.monotonic() < self._silent_until:
+            raise IndexUnavailable("Qdrant at QDRANT_URL is not available (it timed out a moment ago).")
         try:
             if not self._ready:
                 self._create()
@@ -112,7 +122,10 @@ class ServerIndex:
         except (ApiException, QdrantException, ValueError) as error:
             # The collection may be what is gone.
             self._ready = False
-            status = f"HTTP {error.status_code}" if isinstance(error, UnexpectedResponse) else type(error).__name__
+            cause = error.source if isinstance(error, ResponseHandlingException) else error
+            if isinstance(cause, httpx.TimeoutException):
+                self._silent_until = time.monotonic() + RESPITE_SECONDS
+            status = f"HTTP {cause.status_code}" if isinstance(cause, UnexpectedResponse) else type(cause).__name__
             raise IndexUnavailable(f"Qdrant at QDRANT_URL is not available ({status}).") from error
 
     def _create(self) -> None:

@@ -69,19 +69,20 @@ class Shard:
     def search(self, search: Search) -> Hits:
         where = _filter(search.space, search.conditions)
 
-        def nearest(vector: Any, using: str, params: edge.SearchParams | None = None) -> dict[str, float]:
-            request = edge.QueryRequest(
-                search.limit, query=edge.Query.Nearest(vector, using), filter=where, params=params
-            )
+        def nearest(vector: Any, using: str, limit: int, params: edge.SearchParams | None = None) -> dict[str, float]:
+            request = edge.QueryRequest(limit, query=edge.Query.Nearest(vector, using), filter=where, params=params)
             found = self._shard.query(request)
             return dict(zip(swap_ids(search.space, [p.id for p in found]), (p.score for p in found), strict=True))
 
         if not search.terms:
-            return Hits(nearest(search.vector, DENSE), {})
+            return Hits(nearest(search.vector, DENSE, search.limit), {})
         # Without a corpus, how rare a word is would be judged across all spaces.
         rarity = edge.SearchParams(idf=edge.IdfParams(_filter(search.space, [])))
         terms = edge.SparseVector(search.terms, [1.0] * len(search.terms))
-        return Hits(nearest(search.vector, DENSE), nearest(terms, SPARSE, rarity))
+        return Hits(
+            nearest(search.vector, DENSE, search.limit),
+            nearest(terms, SPARSE, search.limit * search.words_depth, rarity),
+        )
 
     def count(self, space: str, conditions: Sequence[Condition]) -> int:
         return self._shard.count(edge.CountRequest(filter=_filter(space, conditions)))

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import islice
 
 from automem_api.index.points import conditions_of, is_indexed, term_of
 from automem_api.index.protocol import Hits, Index, Search
 from automem_api.reading import Reader
+from automem_api.recall import weights
 from automem_api.recall.question import MOST_KEYWORDS, Question
 from automem_api.selection import Selection
 from automem_core.embedding import Vector
@@ -35,7 +37,11 @@ def from_index(
         if reader.as_of and not among.current_only:
             among = replace(among, end=min(among.end or reader.as_of, reader.as_of))
         conditions = conditions_of(among, reader.clearance, reader.at, old_links=old_links)
-        return index.search(Search(space, vector.tolist(), [*{*map(term_of, question.keywords)}], conditions, limit))
+        return index.search(
+            Search(
+                space, vector.tolist(), [*{*map(term_of, question.keywords)}], conditions, limit, weights.WORDS_DEPTH
+            )
+        )
 
     searches = [search(selection, size)]
     if question.period and not (selection.start or selection.end):
@@ -64,7 +70,7 @@ def from_graph(reader: Reader, question: Question, selection: Selection) -> Cand
 
 
 def _ids(searches: list[Hits]) -> list[str]:
-    return [id for hits in searches for arm in hits for id in arm]
+    return [id for hits in searches for arm in hits for id in islice(arm, len(hits.by_meaning))]
 
 
 def _candidates(memories: Iterable[Memory], scores: dict[str, float], selection: Selection) -> Candidates:

@@ -20,6 +20,7 @@ from automem_core.text.sameness import interchangeable
 Scores = dict[str, float]
 
 _SPEAKER = re.compile(r"(?:\[[^\]]{1,40}\] )?([^\W\d_][\w.'-]*(?: [\w.'-]+){0,2}): ")
+_LAPSED = re.compile(r"\b(?:used to|no longer|any ?more)\b", re.I)
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|last|next|since|weeks?|weekend|months?|years?"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august|september|october"
@@ -100,12 +101,14 @@ def in_conversation(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
         if near:
             shared[memory.id] += weights.SAME_EPISODE * scores[near[0].id]
         shared[memory.id] *= min(2, len(memory.text.split()) / weights.TYPICAL_TURN_WORDS) ** weights.TURN_LENGTH_POWER
+        if memory.text.endswith("?"):
+            shared[memory.id] *= weights.ENDS_IN_QUESTION
     return shared
 
 
 def as_asked(scores: Scores, memories: Mapping[str, Memory], question: Question) -> Scores:
     """Lift the kind of memory that the question asks for."""
-    asks_when, asks_taste, period = question.asks_when, question.asks_taste, question.period
+    asks_when, period = question.asks_when, question.period
     speakers = {id: speaker_of(memories[id]) for id in scores}
     asked_about = {name for name in set(speakers.values()) if name and question.words.intersection(words(name)[:1])}
 
@@ -114,13 +117,23 @@ def as_asked(scores: Scores, memories: Mapping[str, Memory], question: Question)
             (weights.SPEAKER_ASKED_ABOUT, speakers[memory.id] in asked_about),
             (weights.TIME_ASKED_FOR, asks_when and _TELLS_WHEN.search(memory.text)),
             (weights.PERIOD_NAMED, period and period.start <= memory.timestamp < period.end + TOLD_WITHIN),
-            (weights.TASTE_ASKED_FOR, asks_taste and not speakers[memory.id] and memory.type.lower() == "preference"),
             (weights.PERIOD_NAMED, period and period.start <= memory.timestamp < period.end),
             (weights.EXACT_PHRASE, is_exact(memory, question)),
         )
         return math.prod(1 + weight for weight, holds in cues if holds)
 
     return {id: score * lift(memories[id]) for id, score in scores.items()}
+
+
+def for_taste(scores: Scores, memories: Mapping[str, Memory], question: Question) -> Scores:
+    """A request for a suggestion wants the likes and dislikes that stand. One that has lapsed suggests nothing."""
+    if not question.asks_taste:
+        return scores
+
+    def stands(memory: Memory) -> bool:
+        return memory.type.lower() == "preference" and not (speaker_of(memory) or _LAPSED.search(memory.text))
+
+    return {id: score * (1 + weights.TASTE_ASKED_FOR * stands(memories[id])) for id, score in scores.items()}
 
 
 def is_exact(memory: Memory, question: Question) -> bool:
@@ -149,15 +162,24 @@ def favour_newest(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
     return {id: scores[id] + weights.RECENCY_BIAS * n / max(1, len(by_age) - 1) for n, id in enumerate(by_age)}
 
 
-def with_patterns(scores: Scores, patterns: Sequence[Memory]) -> Scores:
-    """A Pattern is found through its evidence as well as its text, and one that matches lifts its evidence."""
+def doubted(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
+    """Where a night could not decide between two memories both stay, but the older is the likelier to be out of date."""
+    return {id: score * (weights.DISPUTED if memories[id].standing.disputes else 1) for id, score in scores.items()}
+
+
+def lift_evidence(scores: Scores, patterns: Sequence[Memory]) -> Scores:
+    """A Pattern that matches draws its weaker evidence part of the way up to itself."""
     lifted = dict(scores)
     for pattern in patterns:
         match = pattern_match(scores, pattern)
         for id in filter(scores.__contains__, pattern.evidence):
-            lifted[id] = max(lifted[id], scores[id] + weights.EVIDENCE_LIFT * max(0.0, match - scores[id]))
-        lifted[pattern.id] = weights.PATTERN_OVER_EVIDENCE * match
+            lifted[id] = max(lifted[id], scores[id] + weights.EVIDENCE_LIFT * (match - scores[id]))
     return lifted
+
+
+def score_patterns(scores: Scores, patterns: Sequence[Memory]) -> Scores:
+    """A Pattern is found through its evidence as well as by its text."""
+    return scores | {pattern.id: weights.PATTERN_OVER_EVIDENCE * pattern_match(scores, pattern) for pattern in patterns}
 
 
 def pattern_match(scores: Scores, pattern: Memory) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 from automem_api.access import Access
 from automem_api.inferred import open_intentions
@@ -21,6 +22,7 @@ from automem_core.embedding import Vector
 from automem_core.errors import IndexUnavailable, ModelUnavailable
 from automem_core.memory import Memory
 from automem_core.text import grammar
+from automem_core.text.keywords import keywords
 
 MOST_ENTITIES = 5
 PER_ENTITY = 5
@@ -70,12 +72,16 @@ def recall(service: Service, reader: Reader, space: str, request: RecallRequest,
         if not questions:
             return searcher.browse(among, _ORDERS[sort], most)
         hits = []
-        for question, vector in zip(questions, vectors, strict=True):
-            newest = request.favours_newest(question)
-            found = searcher.search(
-                question, vector, _within(among, question), request.per_query_limit or most, newest=newest
+        for n, vector in enumerate(vectors):
+            search = partial(
+                searcher.search, most=request.per_query_limit or most, newest=request.favours_newest(questions[n])
             )
-            hits += _intentions(searcher, question, vector, among, found) + found
+            found = search(questions[n], vector, _within(among, questions[n]))
+            if _misses(questions[n], found):
+                # "What did they see on the trip last year": the memory may say "last year" rather than date from it.
+                questions[n] = read_question(texts[n], now, with_time=False)
+                found = search(questions[n], vector, among)
+            hits += _intentions(searcher, questions[n], vector, among, found) + found
         return by_score(hits)[:most]
 
     hits = find(selection)
@@ -129,6 +135,16 @@ def _selection(reader: Reader, request: RecallRequest, now: datetime) -> Selecti
 def _within(selection: Selection, question: Question | None = None) -> Selection:
     window = question and question.window
     return replace(selection, start=window.start, end=last_instant(window)) if window else selection
+
+
+def _misses(question: Question, found: list[Hit]) -> bool:
+    """Whether a question about something particular has no answer within its window."""
+    if not question.window or len(question.keywords) < weights.PARTICULAR_WORDS:
+        return False
+    return all(
+        ranking.share_of(question.keywords, keywords(hit.memory.text)) <= 1 / 2 and hit.meaning < weights.SURE_MATCH
+        for hit in found
+    )
 
 
 def _vectors(searcher: Searcher, questions: list[Question], request: RecallRequest) -> list[Vector | None]:

@@ -53,7 +53,9 @@ class Searcher:
         scores = ranking.in_conversation(scores, memories)
         scores = ranking.as_asked(scores, memories, question)
         scores, replaced = self._current(scores, memories, selection)
-        scores = ranking.with_patterns(ranking.tilt(scores, memories, at), patterns)
+        scores = ranking.for_taste(ranking.lift_evidence(scores, patterns), memories, question)
+        scores = ranking.tilt(ranking.doubted(scores, memories), memories, at)
+        scores = ranking.score_patterns(scores, patterns)
         # Patterns that were only passed on the way would crowd out what they are made of.
         scores = {id: s for id, s in scores.items() if memories[id].kind == "memory" or memories[id] in patterns}
         best_worded = next((memories[id] for id in ranking.best(word_scores, 1)), None)

@@ -2,6 +2,8 @@
 
 # How many each arm of the index brings. Beyond this the figures do not move, but the time does.
 CANDIDATES = 40
+# Word scores are fetched this many times deeper, for the candidates that only meaning found.
+WORDS_DEPTH = 3
 
 # Relevance: meaning and words. Raising the words' score to a power keeps a common word from counting for much.
 MEANING = 0.7
@@ -27,12 +29,15 @@ EPISODE_SECONDS = 1_800
 SPEAKER_ASKED_ABOUT = 0.3
 TIME_ASKED_FOR = 0.2
 # Once for lying in or just after the period, and again for lying in it.
-PERIOD_NAMED = 0.3
-TASTE_ASKED_FOR = 0.5
+PERIOD_NAMED = 0.5
+# With this many other words, a question whose time window holds no answer is asked again without it.
+PARTICULAR_WORDS = 3
+TASTE_ASKED_FOR = 0.8
 EXACT_PHRASE = 0.1
 # A short turn ("Sounds great!") resembles many questions and answers few.
 TURN_LENGTH_POWER = 0.1
 TYPICAL_TURN_WORDS = 30
+ENDS_IN_QUESTION = 0.95
 
 # These only tilt: together they move a score by less than a seventh.
 IMPORTANCE = 0.14
@@ -41,6 +46,9 @@ RECENCY = 0.04
 CONFIDENCE = 0.02
 RECENCY_HALF_LIFE_DAYS = 90
 
+# The share of its score that the older side of an unresolved contradiction keeps.
+DISPUTED = 0.5
+
 # What the caller asked to have boosted.
 CONTEXT_TAG = 0.45
 CONTEXT_TYPE = 0.25
@@ -48,7 +56,7 @@ RECENCY_BIAS = 0.1
 
 # A Pattern outranks its evidence only where several pieces match about equally, as they do for a broad question.
 PATTERN_OVER_EVIDENCE = 1.15
-EVIDENCE_LIFT = 0.3
+EVIDENCE_LIFT = 0.5
 MOST_PATTERNS = 2
 MOST_EVIDENCE_LIFTED = 30
 

@@ -6,7 +6,7 @@ from automem_api.recall import ranking
 from automem_api.recall.expansion import spread
 from automem_api.recall.question import read_question
 from automem_core.embedding import unit
-from automem_core.memory import Derivation, Memory
+from automem_core.memory import Derivation, Memory, Standing
 from automem_core.records import Edge
 from tests.support.world import at, day
 
@@ -60,7 +60,6 @@ def test_notes_that_are_no_conversation_share_nothing():
     [
         ("What does Ana play?", {"content": "Ana: the oboe"}),
         ("When was the concert?", {"content": "It was last Friday."}),
-        ("Recommend a film", {"type": "Preference"}),
         ("concerts in January", {"timestamp": at(-40)}),
         ("blue oboe", {"content": "The blue oboe is here."}),
     ],
@@ -81,10 +80,25 @@ def test_the_tilt_cannot_overturn_a_clear_lead():
 
 def test_a_pattern_leads_where_its_evidence_matches_evenly():
     pattern = memory("pattern", derivation=Derivation(evidence=tuple("abcd"), night=day(1), method=""))
-    broad = ranking.with_patterns({"a": 0.6, "b": 0.6, "c": 0.55, "d": 0.2, "other": 0.25}, [pattern])
-    narrow = ranking.with_patterns({"a": 0.9, "b": 0.3, "c": 0.3, "d": 0.2}, [pattern])
-    assert ranking.best(broad) == ["pattern", "a", "b", "c", "d", "other"]
-    assert ranking.best(narrow)[0] == "a"
+    broad = {"a": 0.6, "b": 0.6, "c": 0.55, "d": 0.2, "other": 0.25}
+    assert ranking.best(ranking.score_patterns(broad, [pattern]))[0] == "pattern"
+    assert ranking.best(ranking.score_patterns(broad | {"a": 0.9, "b": 0.3, "c": 0.3}, [pattern]))[0] == "a"
+    assert ranking.best(ranking.lift_evidence(broad, [pattern])) == ["a", "b", "c", "d", "other"]
+
+
+def test_a_request_for_a_suggestion_lifts_the_tastes_that_stand():
+    tastes = [
+        memory("stands", "I love westerns.", type="Preference"),
+        memory("lapsed", "I used to love westerns.", type="Preference"),
+    ]
+    memories = by_id(*tastes, memory("fact"))
+    scores = ranking.for_taste(dict.fromkeys(memories, 1.0), memories, read_question("Recommend a film", at(1)))
+    assert scores["stands"] > scores["lapsed"] == scores["fact"] == 1
+
+
+def test_the_older_side_of_a_dispute_ranks_lower():
+    memories = by_id(memory("older", standing=Standing(disputes=(("newer", at(2)),))), memory("newer"))
+    assert ranking.best(ranking.doubted({"older": 1.0, "newer": 0.9}, memories)) == ["newer", "older"]
 
 
 def test_what_two_seeds_reach_gets_a_share_from_both_within_two_hops():

@@ -1,12 +1,13 @@
 """Reading whether a newer memory ends an older one.
 
-Three readers look for a clash: of targets, of tastes and of other facts. Each needs the same subject and the same
+Readers look for a clash: of targets, of tastes and of other facts. Each needs the same subject and the same
 thing on both sides, so similarity alone closes nothing. Retiring a true memory is the worse error: a reader that is
 unsure reports a conflict, and both memories stay.
 
     change_clauses   a memory as clauses, less what is only asked or supposed
     change_targets   goals and budgets
     change_tastes    likes and dislikes, from change_attitudes (the cues) and change_things (their objects)
+    change_lapses    tastes that may have ended, where change_tastes cannot be sure
     change_facts     all else: change_claims parses, change_events turns "moved" into "lives", and
                      change_denials and change_rivals (with change_values) decide
     change_words     the vocabulary
@@ -18,7 +19,7 @@ from typing import Literal
 
 from automem_core.text.appraisal import appraise
 from automem_core.text.sameness import says_the_same
-from automem_dagster.reasoner.local import change_facts, change_targets, change_tastes
+from automem_dagster.reasoner.local import change_facts, change_lapses, change_targets, change_tastes
 from automem_dagster.reasoner.local.change_clauses import read_passage, surest
 
 _MOST_PROBES = 3
@@ -40,6 +41,7 @@ def compare(older: str, newer: str, similarity: float) -> Finding | None:
         change_targets.clash(older, newer),
         change_tastes.clash(older, newer),
         change_facts.clash(older, newer, similarity),
+        change_lapses.clash(older, newer),
     )
     clash = surest(clashes)
     return Finding("replaces" if clash.sure else "conflicts", clash.reason) if clash else None

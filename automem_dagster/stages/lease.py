@@ -23,7 +23,7 @@ Commit = Callable[[], AbstractContextManager[Ledger]]
 @contextmanager
 def leased(run: Run, space: str) -> Iterator[Commit]:
     """Yields the way to write to the space, which fails once another run has taken the lease."""
-    holder, seconds = uuid.uuid4().hex, run.settings.lease_seconds
+    holder, seconds = f"{run.id} {uuid.uuid4().hex}", run.settings.lease_seconds
 
     def renew(ledger: Ledger) -> None:
         ledger.space = replace(ledger.space, lease=Lease(holder, system_clock() + timedelta(seconds=seconds)))
@@ -35,11 +35,13 @@ def leased(run: Run, space: str) -> Iterator[Commit]:
                 raise Unavailable("Another run has taken this space over.")
             yield ledger
 
-    def take() -> bool:
+    def take() -> Lease | None:
+        """Returns the lease that stands in the way, if one does."""
         with writing(run.graph, space, run.calendar) as ledger:
-            if free := not ledger.space.lease or ledger.space.lease.until <= system_clock():
-                renew(ledger)
-        return free
+            if ledger.space.lease and ledger.space.lease.until > system_clock():
+                return ledger.space.lease
+            renew(ledger)
+        return None
 
     def keep_alive() -> None:
         while not done.wait(seconds / 3):
@@ -48,8 +50,9 @@ def leased(run: Run, space: str) -> Iterator[Commit]:
 
     # Long enough for a dead run's lease to lapse.
     deadline = time.monotonic() + 2 * seconds
-    while not take():
-        if time.monotonic() > deadline:
+    while other := take():
+        # On several workers, a run's own stages meet at a space. They queue, for however long it takes.
+        if time.monotonic() > deadline and not other.holder.startswith(f"{run.id} "):
             raise Unavailable("Another run is working on this space.")
         time.sleep(POLL_SECONDS)
     done = threading.Event()

@@ -34,10 +34,20 @@ def prepare_home(settings: Settings) -> Path:
 def mark_dead_runs(instance: dg.DagsterInstance, own_run_id: str) -> None:
     """Dagster cannot tell that a run's process on this machine was killed, and would show it running for ever."""
     host = socket.gethostname()
-    instance.add_run_tags(own_run_id, {_PROCESS: f"{host} {os.getpid()}"})
+    instance.add_run_tags(own_run_id, {_PROCESS: f"{host} {os.getpid()} {_birth(os.getpid())}"})
     for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
-        its_host, _, pid = run.tags.get(_PROCESS, "").partition(" ")
-        if its_host == host and not psutil.pid_exists(int(pid)):
-            instance.report_run_failed(
-                run, "Its process was killed. A later run goes on from its last committed night."
-            )
+        match run.tags.get(_PROCESS, "").split():
+            case [its_host, pid, birth] if its_host == host and _birth(int(pid)) != birth:
+                instance.report_run_failed(
+                    run, "Its process was killed. A later run goes on from its last committed night."
+                )
+
+
+def _birth(pid: int) -> str | None:
+    """Tells a living process from an earlier one of its id: a restarted container hands out the same ids again."""
+    try:
+        process = psutil.Process(pid)
+        # Counted from boot, since setting the clock moves both.
+        return None if process.status() == psutil.STATUS_ZOMBIE else f"{process.create_time() - psutil.boot_time():.2f}"
+    except psutil.Error:
+        return None

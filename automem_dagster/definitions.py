@@ -1,6 +1,8 @@
 import dagster as dg
 
+from automem_core.settings import load_settings
 from automem_dagster.assets import ASSETS
+from automem_dagster.executors import executor_for
 from automem_dagster.resources import Sleeper
 from automem_dagster.schedules import night, nightly
 
@@ -9,6 +11,5 @@ defs = dg.Definitions(
     jobs=[night],
     schedules=[nightly],
     resources={"sleeper": Sleeper()},
-    # A process for each stage would cost seconds of start-up each, for work that runs in sequence anyway.
-    executor=dg.in_process_executor,
+    executor=executor_for(load_settings()),
 )

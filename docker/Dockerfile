@@ -1,0 +1,26 @@
+# One image for the API and for every Dagster process. Build it from the repository's root.
+FROM python:3.11.13-slim-bookworm AS build
+# hdbscan has no wheel for some platforms.
+RUN apt-get update && apt-get install -y --no-install-recommends build-essential
+RUN python -m venv /opt/automem
+COPY . /source
+RUN /opt/automem/bin/pip install --no-cache-dir "/source[postgres,celery]"
+
+FROM python:3.11.13-slim-bookworm
+RUN useradd --create-home --uid 10001 automem \
+    && install -d -o automem -g automem /data /opt/dagster /opt/cache
+COPY --from=build /opt/automem /opt/automem
+COPY dagster.yaml workspace.yaml /opt/dagster/
+# numba keeps compiled code for one kind of processor, and the image may run on another than built it.
+ENV PATH=/opt/automem/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    AUTOMEM_HOME=/data \
+    AUTOMEM_MODELS_DIR=/opt/cache/models \
+    DAGSTER_HOME=/opt/dagster \
+    NUMBA_CACHE_DIR=/opt/cache/numba \
+    NUMBA_CPU_NAME=generic
+USER automem
+WORKDIR /opt/dagster
+RUN --mount=source=docker/warm_up.py,target=/tmp/warm_up.py python /tmp/warm_up.py
+EXPOSE 8001
+CMD ["automem", "serve", "--host", "0.0.0.0", "--port", "8001"]

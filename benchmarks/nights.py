@@ -1,0 +1,75 @@
+"""What a night costs, start-up included.
+
+uv run python benchmarks/nights.py scale [--sizes 10000 100000]    1,000 fresh memories on stores of these sizes
+uv run python benchmarks/nights.py backfill FILE.jsonl             a file's whole history against one night of it
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+
+import corpus
+from msgspec.structs import replace
+
+from automem_api.service import Service
+from automem_core.ledger import writing
+from automem_core.records import STAGES
+from automem_core.settings import Settings
+
+FRESH = 1_000
+SPACE = "default"
+
+
+def automem(home, *arguments):
+    """Seconds and peak megabytes."""
+    command, began = [sys.executable, "-m", "automem_cli", *map(str, arguments), "--json"], time.perf_counter()
+    with subprocess.Popen(command, env=os.environ | {"AUTOMEM_HOME": str(home)}, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"automem {arguments[0]} failed")
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def scale(size):
+    """The store's own nights are marked done without being run, so the fresh night meets no earlier clusters."""
+    with tempfile.TemporaryDirectory() as home:
+        with closing(Service(Settings(home=home))) as service:
+            notes, morning = corpus.notes(service.embedder, size + FRESH), corpus.START + timedelta(days=10)
+            corpus.load(service, SPACE, islice(notes, size))
+            done = morning.date() - timedelta(days=1)
+            with writing(service.graph, SPACE, service.settings.calendar) as ledger:
+                ledger.space = replace(ledger.space, sealed=done, watermarks=dict.fromkeys(STAGES, done))
+            corpus.load(service, SPACE, notes, start=morning)
+        seconds, megabytes = automem(home, "night", morning.date())
+    print(f"{FRESH:,} fresh memories on {size:,}: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
+
+
+def backfill(file):
+    days = sorted({json.loads(line)["timestamp"][:10] for line in file.read_bytes().splitlines()})
+    with tempfile.TemporaryDirectory() as home:
+        automem(home, "import", file)
+        whole, _ = automem(home, "night", "--from", days[0], "--to", days[-1])
+        automem(home, "rewind", days[-1], "--yes")
+        one, _ = automem(home, "night", days[-1])
+    print(f"{len(days)} nights: {whole:.0f} s; the last alone: {one:.0f} s; {whole / one:.1f} times")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("scale").add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    commands.add_parser("backfill").add_argument("file", type=Path)
+    arguments = parser.parse_args()
+    if arguments.command == "backfill":
+        backfill(arguments.file)
+    else:
+        for size in arguments.sizes:
+            scale(size)

@@ -1,0 +1,145 @@
+"""How well recall and the nights do on labelled memories.
+
+    uv run python benchmarks/quality.py DATA/memora/*.jsonl             before and after the nights
+    uv run python benchmarks/quality.py DATA/locomo/*.jsonl --ablate    also without each ranking step
+
+NAME.jsonl holds a store's body on each line, and NAME.labels.json the answers; docs/benchmarks.md gives the format.
+With OPENAI_API_KEY set, the nights use the model.
+"""
+
+import argparse
+import json
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+from automem_api.client import Client
+from automem_api.logs import configure_logs
+from automem_api.recall import ranking, weights
+from automem_api.server import listen, serving
+from automem_api.service import Service
+from automem_core.settings import Settings
+
+TOP = 10
+# Edits to these replace only a part of a memory, so the labels cannot say whether it ended.
+PARTLY_EDITED = ("document", "calendar")
+
+
+def unchanged(scores, *_):
+    return scores
+
+
+ABLATIONS = {
+    "meaning": lambda: patch.multiple(weights, MEANING=1e-6, FEEDBACK=0),
+    "words": lambda: patch.object(weights, "WORDS", 0),
+    "sharpen": lambda: patch.object(ranking, "sharpen", unchanged),
+    "in_conversation": lambda: patch.object(ranking, "in_conversation", unchanged),
+    "as_asked": lambda: patch.object(ranking, "as_asked", unchanged),
+    "tilt": lambda: patch.object(ranking, "tilt", unchanged),
+    "for_taste": lambda: patch.object(ranking, "for_taste", unchanged),
+    "doubted": lambda: patch.object(ranking, "doubted", unchanged),
+    "lift_evidence": lambda: patch.object(ranking, "lift_evidence", unchanged),
+}
+
+
+class Labelled:
+    """One file, loaded into a space of its name."""
+
+    def __init__(self, url, token, path):
+        self.api = Client(url, token=token, space=path.stem, timeout=600)
+        self.labels = json.loads(path.with_suffix(".labels.json").read_bytes())
+        memories = [json.loads(line) for line in path.read_bytes().splitlines()]
+        self.days = sorted(memory["timestamp"][:10] for memory in memories)
+        self.morning = f"{date.fromisoformat(self.days[-1]) + timedelta(days=1)}T06:00Z"
+        stored = [
+            id
+            for start in range(0, len(memories), 200)
+            for id in self.api.request("POST", "/memory/batch", {"memories": memories[start : start + 200]})[
+                "memory_ids"
+            ]
+        ]
+        self.ids = {memory["metadata"]["ref"]: id for memory, id in zip(memories, stored, strict=True)}
+        self.ended = {self.ids[pair["old"]] for kind in ("revisions", "closures") for pair in self.labels.get(kind, [])}
+        self.topics = {self.ids[ref]: topic for ref, topic in self.labels.get("topics", {}).items()}
+
+    def recall_samples(self):
+        for question in self.labels["questions"]:
+            results = self.api.recall(question["query"], limit=TOP + 5, as_of=self.morning)
+            top = {result["id"] for result in [r for r in results if not r["memory"].get("inferred")][:TOP]}
+            wanted = {self.ids[ref] for ref in question["evidence"]}
+            for name in ("evidence", f"evidence.{question['kind']}"):
+                yield name, len(wanted & top) / min(TOP, len(wanted))
+            if self.ended and top:
+                yield f"stale.{question['kind']}", len(self.ended & top) / len(top)
+
+    def night_samples(self):
+        judged = [id for id, topic in self.topics.items() if topic not in PARTLY_EDITED]
+        retired = {id for id in judged if "t_invalid" in self.api.get(id)}
+        yield from (("retired.precision", id in self.ended) for id in retired)
+        yield from ((f"retired.recall.{r['kind']}", self.ids[r["old"]] in retired) for r in self.labels["revisions"])
+        expenses = Counter(self.ids[ref] for ref, topic in self.labels["topics"].items() if topic.startswith("expense"))
+        yield from (
+            ("expenses.kept", n == 0 and id not in retired) for id, times in expenses.items() for n in range(times)
+        )
+
+        patterns = [p for p in self.api.patterns(as_of=self.morning) if not p["cross_domain"]]
+        cited = [evidence for pattern in patterns if (evidence := self.topics.keys() & pattern["evidence"])]
+        twins = {later for (_, a), (later, b) in combinations(enumerate(cited), 2) if 2 * len(a & b) > len(a | b)}
+        yield "patterns.per_space", len(cited)
+        for n, evidence in enumerate(cited):
+            yield "patterns.purity", max(Counter(self.topics[id] for id in evidence).values()) / len(evidence)
+            yield "patterns.duplicate", n in twins
+
+        still_open = {self.ids[ref] for ref in self.labels["open_tasks"]}
+        tasks = [
+            {id for id in i["evidence"] if self.topics.get(id) == "task"}
+            for i in self.api.intentions(as_of=self.morning)
+        ]
+        yield from (("intentions.precision", bool(ids & still_open)) for ids in tasks if ids)
+        yield from (("intentions.recall", any(id in ids for ids in tasks)) for id in still_open)
+
+
+def report(title, samples):
+    figures = defaultdict(list)
+    for name, value in samples:
+        figures[name].append(value)
+    print(
+        f"{title}: {', '.join(f'{name} {fmean(values):.3f}' for name, values in sorted(figures.items()))}", flush=True
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--ablate", nargs="*", choices=ABLATIONS, help="these steps, or all")
+    arguments = parser.parse_args()
+    configure_logs(logging.ERROR)
+    with tempfile.TemporaryDirectory() as home:
+        service = Service(Settings(home=home))
+        with serving(service, listen("127.0.0.1", 0)) as url:
+            spaces = [Labelled(url, service.gate.local_token, path) for path in arguments.files]
+
+            def recall_samples():
+                return (sample for space in spaces for sample in space.recall_samples())
+
+            report("before the nights", recall_samples())
+            night = [sys.executable, "-m", "automem_cli", "night", "--json"]
+            subprocess.run(night, env=os.environ | {"AUTOMEM_HOME": home}, stdout=subprocess.DEVNULL, check=True)
+            report("after the nights", recall_samples())
+            if topical := [space for space in spaces if space.topics]:
+                report("the nights' work", (sample for space in topical for sample in space.night_samples()))
+            for step in [] if arguments.ablate is None else arguments.ablate or ABLATIONS:
+                with ABLATIONS[step]():
+                    report(f"after, without {step}", recall_samples())
+
+
+if __name__ == "__main__":
+    main()

@@ -81,6 +81,5 @@ def cursor_id(space: str) -> str:
 
 def swap_ids(space: str, ids: Sequence[object]) -> list[str]:
     """Memory ids to point ids, and back. Two spaces can hold the same memory id, if both imported it."""
-    mask = uuid.UUID(cursor_id(space)).int
-    swapped = (f"{int(str(id).replace('-', ''), 16) ^ mask:032x}" for id in ids)
-    return [f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}" for h in swapped]
+    mask = int(cursor_id(space)[-12:], 16)
+    return [f"{id[:-12]}{int(id[-12:], 16) ^ mask:012x}" for id in map(str, ids)]

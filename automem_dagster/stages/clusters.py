@@ -4,6 +4,7 @@ A memory is in at most one cluster, so no theme is told twice. A cluster keeps i
 that have closed, since what it is about does not change with them.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -22,9 +23,10 @@ BATCH = 500
 NEIGHBOURHOOD = 1_500
 MOST_NEIGHBOURS = 15
 MOST_MEMBERS = 500
-# Members must be this much more alike than the space's memories are anyway, within these bounds.
-ABOVE_BACKGROUND = 0.22
-LOOSEST, TIGHTEST = 0.3, 0.5
+# Members must be this much more alike than the space's memories are anyway, within these bounds. A small space has
+# fewer chance likenesses, and asks for less.
+ABOVE_BACKGROUND = 0.27
+LOOSEST, TIGHTEST = 0.3, 0.55
 
 
 def cluster(night: Night) -> Outcome:
@@ -62,13 +64,9 @@ class _Clusters:
 
     def regroup(self, classification: int, fresh: list[str]) -> pl.DataFrame:
         night, catalogue = self._night, self._night.catalogue(classification)
-        threshold = float(
-            np.clip(
-                catalogue.typical_likeness(catalogue.latest(night.day, BACKGROUND)) + ABOVE_BACKGROUND,
-                LOOSEST,
-                TIGHTEST,
-            )
-        )
+        background = catalogue.latest(night.day, BACKGROUND)
+        margin = ABOVE_BACKGROUND * math.log1p(len(background)) / math.log1p(BACKGROUND)
+        threshold = float(np.clip(catalogue.typical_likeness(background) + margin, LOOSEST, TIGHTEST))
         fresh = catalogue.known(fresh, night.day)
         most = min(MOST_NEIGHBOURS, NEIGHBOURHOOD // max(1, len(fresh))) + 1
         near = catalogue.nearest(catalogue.vectors(fresh), night.day, most, LOOSEST / 2)

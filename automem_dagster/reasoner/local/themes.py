@@ -14,6 +14,7 @@ from automem_core.text import grammar, lexicon
 from automem_core.text.keywords import FUNCTION_WORDS, keywords
 
 MOST_TERMS = 3
+LONGEST_TERM = 24
 MOST_QUOTES = 3
 QUOTE_LENGTH = 170
 QUOTES_LENGTH = 330
@@ -23,6 +24,8 @@ LEAST_OF_BEST = 0.45
 # Two words name a subject better than one, and a noun better than a verb.
 PHRASE_BONUS = 1.5
 VERB_PENALTY = 0.6
+# Above 1, so that a word in all of three members beats a rare phrase in two.
+SHARED_POWER = 1.4
 # Quotes that are more alike than this say the same.
 SAME_QUOTE = 0.8
 # A large cluster is described by its latest members.
@@ -54,8 +57,9 @@ def theme_of(members: Sequence[Memory], commonness: Mapping[str, float]) -> list
     def score(key: tuple[str, ...]) -> float:
         written = spellings[key].most_common(1)[0][0].lower().split()
         rarity = max(1 + math.log(1 / (0.02 + commonness.get(stem, 0.0))) for stem in key)
-        is_verb = lexicon.is_known(written[-1]) and (lexicon.is_past(written[-1]) or not lexicon.is_noun(written[-1]))
-        return holders[key] * rarity * (PHRASE_BONUS if len(written) > 1 else 1) * (VERB_PENALTY if is_verb else 1)
+        acts = any(lexicon.is_verb(word) and (lexicon.is_past(word) or not lexicon.is_noun(word)) for word in written)
+        kind = (PHRASE_BONUS if len(written) > 1 else 1) * (VERB_PENALTY if acts else 1)
+        return math.pow(holders[key], SHARED_POWER) * rarity * kind
 
     scores = {key: score(key) for key, held in holders.items() if held >= max(2, LEAST_SHARE * len(members))}
     chosen: list[tuple[str, ...]] = []
@@ -72,7 +76,8 @@ def quotes_of(members: Sequence[Memory], theme: Sequence[str]) -> list[str]:
     for member in most_typical(members[-MOST_READ:]):
         if quoted and (matrix([other.vector for other in quoted]) @ matrix([member.vector])[0]).max() > SAME_QUOTE:
             continue
-        quote = gist(member.text, theme)
+        if (quote := gist(member.text, theme)) in quotes:
+            continue
         if len(quotes) == MOST_QUOTES or len(quote) + sum(map(len, quotes)) > QUOTES_LENGTH:
             break
         quotes.append(quote)
@@ -89,12 +94,13 @@ def most_typical(members: Sequence[Memory]) -> list[Memory]:
 def gist(text: str, theme: Sequence[str] = (), length: int = QUOTE_LENGTH) -> str:
     """The sentence that says most about the theme, on one line."""
     about = set(keywords(" ".join(theme)))
-    speaker, said = grammar.split_speaker(text)
+    # Lines of "Label: value" are a form, not a turn in a conversation.
+    speaker, said = (None, text) if "\n" in text else grammar.split_speaker(text)
     sentences = [" ".join(grammar.drop_lead_in(sentence).split()) for sentence in grammar.sentences(said)]
 
     def weight(sentence: str) -> tuple[bool, int]:
         words = keywords(sentence)
-        return len(words) > 2, len(about.intersection(words))
+        return len(words) > 2, min(2, len(about.intersection(words)))
 
     sentence = max(filter(None, sentences), key=weight, default=" ".join(text.split()))
     sentence = f"{speaker}: {sentence}" if speaker else sentence
@@ -115,12 +121,9 @@ def _stems(text: str) -> frozenset[str]:
 @lru_cache(maxsize=20_000)
 def _terms(text: str) -> list[tuple[tuple[str, ...], str]]:
     """Each word and each pair of neighbouring words, as stems and as written."""
-    said = grammar.split_speaker(text)[1]
-    terms = []
-    for sentence in grammar.sentences(said):
-        for phrase in _phrases(grammar.drop_lead_in(sentence)):
-            terms += [(tuple(keywords(phrase)), phrase)]
-    return [(key, written) for key, written in terms if key]
+    sentences = map(grammar.drop_lead_in, grammar.sentences(grammar.split_speaker(text)[1]))
+    phrases = (phrase for sentence in sentences for phrase in _phrases(sentence))
+    return [(key, phrase) for phrase in phrases if (key := tuple(keywords(phrase)))]
 
 
 def _phrases(sentence: str) -> Iterator[str]:
@@ -130,7 +133,13 @@ def _phrases(sentence: str) -> Iterator[str]:
         if n == 0 and lexicon.is_known(word.lower()):
             word = word.lower()
         plain = word.lower()
-        telling = any(map(str.isalpha, word)) and len(word) > 1 and "'" not in word and "’" not in word
+        telling = (
+            len(word) <= LONGEST_TERM
+            and any(map(str.isalpha, word))
+            and len(word) > 1
+            and "'" not in word
+            and "’" not in word
+        )
         if not telling or plain in FUNCTION_WORDS or plain in _VAGUE or plain in grammar.FILLERS:
             previous = None
             continue

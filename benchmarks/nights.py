@@ -7,6 +7,7 @@ uv run python benchmarks/nights.py backfill FILE.jsonl             a file's whol
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +26,7 @@ from automem_core.records import STAGES
 from automem_core.settings import Settings
 
 FRESH = 1_000
-SPACE = "default"
+SPACE = corpus.SPACE
 
 
 def automem(home, *arguments):
@@ -38,16 +39,18 @@ def automem(home, *arguments):
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
-def scale(size):
+def scale(size, filled):
     """The store's own nights are marked done without being run, so the fresh night meets no earlier clusters."""
     with tempfile.TemporaryDirectory() as home:
+        if filled:
+            shutil.copy(filled / "graph.sqlite", home)
         with closing(Service(Settings(home=home))) as service:
-            notes, morning = corpus.notes(service.embedder, size + FRESH), corpus.START + timedelta(days=10)
-            corpus.load(service, SPACE, islice(notes, size))
+            corpus.fill(service, size)
+            morning = corpus.START + timedelta(days=10)
             done = morning.date() - timedelta(days=1)
             with writing(service.graph, SPACE, service.settings.calendar) as ledger:
                 ledger.space = replace(ledger.space, sealed=done, watermarks=dict.fromkeys(STAGES, done))
-            corpus.load(service, SPACE, notes, start=morning)
+            corpus.load(service, SPACE, islice(corpus.notes(service.embedder, size + FRESH), size, None), start=morning)
         seconds, megabytes = automem(home, "night", morning.date())
     print(f"{FRESH:,} fresh memories on {size:,}: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
 
@@ -65,11 +68,13 @@ def backfill(file):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("scale").add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    scaling = commands.add_parser("scale")
+    scaling.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    scaling.add_argument("--home", type=Path, help="start from a copy of the store that speed.py kept there")
     commands.add_parser("backfill").add_argument("file", type=Path)
     arguments = parser.parse_args()
     if arguments.command == "backfill":
         backfill(arguments.file)
     else:
         for size in arguments.sizes:
-            scale(size)
+            scale(size, arguments.home)

@@ -15,7 +15,6 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -30,12 +29,11 @@ from automem_api.logs import configure_logs
 from automem_api.recall import weights
 from automem_api.selection import Selection
 from automem_api.service import Service
-from automem_core.graph import count
-from automem_core.memory import SECRET, Memory
+from automem_core.memory import SECRET
 from automem_core.settings import Settings
 from automem_core.text.keywords import keywords
 
-SPACE = "speed"
+SPACE = corpus.SPACE
 REQUESTS = 400
 LONGEST_OPTIMISATION_SECONDS = 900
 
@@ -52,9 +50,7 @@ def timed(call, items):
 
 def fill(service, size):
     """Up to the size, and then until the index is level and optimised, as it is on a server that has been running."""
-    with service.graph.read(SPACE) as tx:
-        held = count(tx, Memory)
-    corpus.load(service, SPACE, islice(corpus.notes(service.embedder, size), held, None))
+    corpus.fill(service, size)
     service.follower.catch_up(SPACE, patience=None)
     service.follower.sweep()
     while getattr(service.index, "is_optimising", False):

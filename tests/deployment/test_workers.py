@@ -58,7 +58,8 @@ def test_two_workers_give_the_result_of_one_process_though_one_is_killed(
         for tenant in tenants:
             write(tenant, EVERYTHING)
         deployment.await_health("worker", workers[0])
-        with stalled(model, "Induction") as asked:
+        # In the first stage, which has no sibling that would wait for its space on the other worker.
+        with stalled(model, "Judgement") as asked:
             runs = [launch(deployment, shard) for shard in range(SHARDS)]
             assert asked.wait(DEADLINE_SECONDS)
             eventually(lambda: any(run.poll() is not None for run in runs), "the other shard's run has ended")

@@ -1,7 +1,7 @@
 """Assembles the API."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from automem_api.guard import Guard, failure
 from automem_api.metrics import Metrics
-from automem_api.routes import admin, compatible, graph, inferred, memories, recall, transfer
+from automem_api.routes import admin, compatible, graph, inferred, memories, recall, transfer, viewer
 from automem_api.routes.openapi import describe_api
 from automem_api.service import Service
 from automem_api.wire.values import describe
@@ -27,7 +27,8 @@ def create_app(service: Service, *, brief: bool = False) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with nullcontext() if brief else service.upkeep():
-            yield
+            async with mcp:
+                yield
         service.close()
 
     app = FastAPI(
@@ -40,10 +41,18 @@ def create_app(service: Service, *, brief: bool = False) -> FastAPI:
     )
     app.state.service, app.state.metrics = service, Metrics(service)
     app.add_middleware(Guard, service, app.state.metrics)
-    for routes in (recall, memories, inferred, graph, compatible, admin, transfer):
+    for routes in (recall, memories, inferred, graph, compatible, admin, transfer, viewer):
         app.include_router(routes.router)
+    mcp = nullcontext() if brief else _add_mcp(app)
     describe_api(app)
     return app
+
+
+def _add_mcp(app: FastAPI) -> AbstractAsyncContextManager[None]:
+    # The SDK is slow to import, and a brief app has no use for it.
+    from automem_api.mcp.http import add_mcp
+
+    return add_mcp(app)
 
 
 def _warm_up(service: Service) -> None:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any, Self, TypedDict, Unpack, cast
-from urllib.parse import quote
+from uuid import UUID
 
 import httpx
 
@@ -76,22 +76,22 @@ class Client:
         return str(self.request("GET", "/context", query=query, max_tokens=max_tokens, as_of=as_of)["context"])
 
     def get(self, id: str, *, as_of: When | None = None) -> replies.MemoryRecord:
-        return cast(replies.MemoryRecord, self.request("GET", _path(id), as_of=as_of)["memory"])
+        return cast(replies.MemoryRecord, self.request("GET", memory_path(id), as_of=as_of)["memory"])
 
     def history(self, id: str) -> replies.History:
-        return cast(replies.History, self.request("GET", _path(id, "history")))
+        return cast(replies.History, self.request("GET", memory_path(id, "history")))
 
     def edit(self, id: str, content: str | None = None, **fields: Unpack[Fields]) -> None:
-        self.request("PATCH", _path(id), {"content": content, **fields})
+        self.request("PATCH", memory_path(id), {"content": content, **fields})
 
     def delete(self, id: str) -> None:
-        self.request("DELETE", _path(id))
+        self.request("DELETE", memory_path(id))
 
     def confirm(self, id: str) -> None:
-        self.request("POST", _path(id, "confirm"))
+        self.request("POST", memory_path(id, "confirm"))
 
     def restore(self, id: str) -> None:
-        self.request("POST", _path(id, "restore"))
+        self.request("POST", memory_path(id, "restore"))
 
     def associate(
         self, source: str, target: str, *, type: str = "RELATES_TO", strength: float = 0.5, **properties: Any
@@ -154,8 +154,12 @@ def checked(reply: httpx.Response) -> httpx.Response:
     raise _ERRORS.get(reply.status_code, AutomemError)(ours or f"HTTP {reply.status_code}")
 
 
-def _path(id: str, action: str = "") -> str:
-    return f"/memory/{quote(id, safe='')}/{action}".rstrip("/")
+def memory_path(id: str, action: str = "") -> str:
+    # Anything else could name another route, such as `by-tag`, or `..`.
+    try:
+        return f"/memory/{UUID(id)}/{action}".rstrip("/")
+    except ValueError:
+        raise BadInput("memory_id: must be a UUID") from None
 
 
 def _plain(value: Any) -> Any:

@@ -33,6 +33,12 @@ def connect(settings: Settings) -> Iterator[Connection]:
     if found := running_server(settings):
         yield found
         return
+    with own_server(settings) as started:
+        yield started
+
+
+@contextmanager
+def own_server(settings: Settings) -> Iterator[Connection]:
     from automem_api.logs import configure_logs
     from automem_api.server import listen, serving
     from automem_api.service import Service

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from automem_cli.commands import memories, nights, serving, tokens, transfer
+from automem_cli.commands import mcp, memories, nights, serving, tokens, transfer
 from automem_cli.output import complain
 from automem_core.errors import AutomemError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 for panel, commands in {
-    "Run": (serving.up, serving.serve),
+    "Run": (serving.up, serving.serve, mcp.mcp),
     "By day": (memories.store, memories.edit, memories.recall),
     "By night": (nights.night, nights.rewind),
     "Data": (transfer.import_, transfer.export, transfer.reindex),

@@ -1,0 +1,35 @@
+// Whose memory is shown, as of when, and the calls that fetch it.
+
+// Kept for this tab only, and never in a URL.
+export const view = {
+  get: (name) => sessionStorage.getItem(name) ?? "",
+  set: (name, value) => sessionStorage.setItem(name, value.trim()),
+};
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** The end of the chosen day, in the browser's time zone. Undefined for the present. */
+export const asOf = () => (view.get("day") ? new Date(`${view.get("day")}T23:59:59.999`).toISOString() : undefined);
+
+export const read = (path, parameters = {}) => call("GET", path, { as_of: asOf(), ...parameters });
+
+export const memoryPath = (id) => `/memory/${encodeURIComponent(id)}`;
+
+export async function call(method, path, parameters = {}) {
+  const headers = { "X-Space": view.get("space") || "default" };
+  if (view.get("token")) headers.Authorization = `Bearer ${view.get("token")}`;
+  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value !== undefined));
+  const reply = await fetch(`${path}?${query}`, { method, headers, cache: "no-store" });
+  if (reply.ok) return reply.json();
+  // A proxy on the way answers in its own format.
+  const { message } = await reply.json().catch(() => ({}));
+  throw new Refusal(reply.status, message ?? `HTTP ${reply.status}`);
+}
+
+/** The present by the server's clock, which the browser's may lag behind. */
+export const now = async () => (await call("GET", "/health")).timestamp;

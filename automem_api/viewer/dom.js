@@ -1,0 +1,60 @@
+// The pieces that pages are made of. Strings only ever become text nodes, so a memory cannot become markup.
+
+/** `h("p.note", {title: "…"}, ...children)`. Children that are false, null or undefined are left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  if (children[0]?.constructor === Object) Object.assign(element, children.shift());
+  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+const DATE = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric" });
+
+/** A bare date is a day of the calendar, which no time zone may shift. */
+export const day = (time) => DATE.format(new Date(time.length === 10 ? `${time}T12:00` : time));
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+export const href = (page, parameters = {}) => `#/${page}?${new URLSearchParams(parameters)}`;
+export const memoryHref = (id) => href("memory", { id });
+export const link = (memory) => h("a.text", { href: memoryHref(memory.id) }, memory.content);
+
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
+export const heading = (title, lead) => h("div.heading", h("h1", title), lead && h("p", lead));
+export const empty = (title, advice) => h("div.card.empty", h("h2", title), h("p", advice));
+
+const CLASSIFICATIONS = ["public", "internal", "confidential", "secret"];
+
+export const badges = (memory) =>
+  h(
+    "div.meta",
+    badge(memory.type),
+    memory.inferred && badge("inferred", "accent"),
+    memory.core && badge("core", "good"),
+    memory.closed_as && badge(memory.closed_as, "warning"),
+    memory.archived && badge("pruned", "warning"),
+    memory.classification > 1 && badge(CLASSIFICATIONS[memory.classification], "danger"),
+    h("span", day(memory.timestamp)),
+    memory.tags.map((tag) => h("span", `#${tag}`)),
+  );
+
+export const dated = (memories) =>
+  h(
+    "ol.dated",
+    memories.map((memory) => h("li", h("time", day(memory.timestamp)), link(memory))),
+  );
+
+export function evidence({ evidence, sources }, open = false) {
+  const shown = sources.length < evidence.length ? `, the last ${sources.length} shown` : "";
+  const summary = `Evidence: ${counted(evidence.length, "memory", "memories")}${shown}`;
+  return h("details", { open }, h("summary", summary), dated(sources));
+}
+
+/** Links to the pages before and after this one, of a listing that came with `has_more`. */
+export function pager(page, parameters, size, hasMore, [back, on] = ["Previous", "Next"]) {
+  const offset = Number(parameters.offset ?? 0);
+  const to = (offset, label) => h("a.button", { href: href(page, { ...parameters, offset }) }, label);
+  return h("div.pager", offset > 0 && to(Math.max(0, offset - size), back), hasMore && to(offset + size, on));
+}

@@ -1,0 +1,73 @@
+import { memoryPath, read } from "../api.js";
+import { neighbourChart, strengthChart } from "../charts.js";
+import { rejectButton, restoreButton } from "../corrections.js";
+import { badge, badges, counted, dated, day, h, link, percent } from "../dom.js";
+
+export default async function memoryPage({ id }) {
+  const [{ memory }, history, neighbours] = await Promise.all([
+    read(memoryPath(id)),
+    read(`${memoryPath(id)}/history`),
+    read(`/graph/neighbors/${encodeURIComponent(id)}`),
+  ]);
+  const alone = !neighbours.graph_neighbors.length && !neighbours.semantic_neighbors.length;
+  return [
+    summary(memory),
+    h(
+      "div.columns",
+      h(
+        "div",
+        memory.inferred ? section("Evidence", evidenceOf(memory, neighbours)) : section("Revisions", chain(history)),
+        history.edits.length > 0 && section("Earlier texts", earlierTexts(history.edits)),
+        history.strength.length > 0 && section("Strength over time", strengthChart(history.strength)),
+      ),
+      section("Neighbours", alone ? h("p.note", "Nothing is linked to it, or like it.") : neighbourChart(neighbours)),
+    ),
+  ];
+}
+
+const section = (title, body) => h("section.card", h("h2", title), body);
+
+function summary(memory) {
+  const figures = {
+    Strength: percent(memory.strength),
+    Importance: percent(memory.importance),
+    Confidence: percent(memory.confidence),
+    Credibility: percent(memory.credibility),
+    Recalled: counted(memory.recall_count, "time"),
+    Confirmed: counted(memory.confirmations, "time"),
+  };
+  const correction = memory.inferred
+    ? rejectButton(memory, "#/search")
+    : (memory.closed_as || memory.archived) && restoreButton(memory);
+  return h(
+    "section.card",
+    h("div.row", h("div", h("h1.text", memory.content), badges(memory)), correction),
+    h("dl", Object.entries(figures).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+  );
+}
+
+function chain({ history, links, current_id }) {
+  if (history.length === 1) return h("p.note", history[0].closed_reason ?? "It has never been revised.");
+  const reasonFor = (memory) => links.find(({ source }) => source === memory.id)?.reason || memory.closed_reason;
+  const step = (memory) =>
+    h(
+      "li",
+      h("time", day(memory.timestamp)),
+      h(
+        "div",
+        link(memory),
+        " ",
+        memory.id === current_id ? badge("current", "good") : badge(memory.closed_as ?? "closed", "warning"),
+        h("p.note", reasonFor(memory)),
+      ),
+    );
+  return h("ol.dated", history.map(step));
+}
+
+const earlierTexts = (edits) =>
+  h("ol.dated", edits.map((edit) => h("li", h("time", `to ${day(edit.replaced_at)}`), h("span.text", edit.content))));
+
+function evidenceOf(memory, { graph_neighbors }) {
+  const sources = graph_neighbors.filter(({ id }) => memory.evidence.includes(id));
+  return dated(sources.sort((a, b) => a.timestamp.localeCompare(b.timestamp)));
+}

@@ -1,0 +1,64 @@
+import { read } from "../api.js";
+import { rejectButton, restoreButton } from "../corrections.js";
+import { badge, counted, day, empty, h, heading, href, link, pager } from "../dom.js";
+
+const PAGE = 14;
+// A change is a verdict on a memory, or the kind of an inference and what became of it: "pattern written".
+const GROUPS = {
+  Learned: /written|reinforced|restated|promoted/,
+  Revised: /contradicted|disputed|reopened|revised|retired|done|dropped|expired/,
+  Merged: /merged/,
+  Pruned: /pruned/,
+};
+const RESTORABLE = /contradicted|disputed|merged|pruned|promoted/;
+const REJECTABLE = /written|reinforced|restated|revised/;
+
+export default async function nightsPage({ night: wanted, offset = 0 }) {
+  const { nights, has_more } = await read("/nights", { limit: PAGE, offset });
+  const top = heading("Nights", "What each night changed, and why. You have the last word.");
+  if (!nights.length) return [top, empty("No night has run yet", "One runs after each day, or by “automem night”.")];
+  const shown = nights.find(({ night }) => night === wanted) ?? nights[0];
+  const tab = (night) =>
+    h(
+      "a",
+      { href: href("nights", { night: night.night, offset }), ariaCurrent: night === shown ? "date" : null },
+      day(night.night),
+      h("span.note", counted(night.changes.length, "change")),
+    );
+  const list = h("aside", nights.map(tab), pager("nights", { offset }, PAGE, has_more, ["Newer", "Older"]));
+  return [top, h("div.nights", list, h("div", report(shown)))];
+}
+
+function report(night) {
+  const groups = Object.entries(GROUPS).map(([name, test]) => [name, night.changes.filter((c) => test.test(c.change))]);
+  const figures = [["Fresh memories", night.fresh], ...groups.map(([name, changes]) => [name, changes.length])];
+  const run = /^https?:/.test(night.run_url) && h("a.button", { href: night.run_url, target: "_blank" }, "Dagster run");
+  return [
+    h(
+      "section.card",
+      h("div.row", h("h1", `Night of ${day(night.night)}`), run),
+      h("dl", figures.map(([name, count]) => h("div", h("dt", name), h("dd", count)))),
+      night.carried_over > 0 && h("p.note", `${counted(night.carried_over, "item")} left for the next night.`),
+    ),
+    groups.map(([name, changes]) => changes.length > 0 && h("section.card", h("h2", name), changes.map(row))),
+    !night.changes.length && empty("A quiet night", "Nothing needed to change."),
+  ];
+}
+
+const row = (change) =>
+  h(
+    "div.row.change",
+    h(
+      "div",
+      h("div.meta", badge(change.change, RESTORABLE.test(change.change) ? "warning" : "accent"), change.reason),
+      link(change),
+      change.other && h("p", "→ ", link(change.other)),
+    ),
+    correction(change),
+  );
+
+function correction(change) {
+  if (change.undone) return badge("restored", "good");
+  if (RESTORABLE.test(change.change)) return restoreButton(change);
+  return REJECTABLE.test(change.change) && rejectButton(change);
+}

@@ -1,0 +1,148 @@
+"""Both transports, through the SDK's own client."""
+
+import re
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import httpx
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from automem_api.access import create_token
+from tests.support.command import COMMAND
+from tests.support.world import TOKEN, at
+
+pytestmark = pytest.mark.anyio
+
+NO_SUCH_ID = "6f1c1f0e-5b0a-4a53-9d53-0c3a4b1f7a10"
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+
+    async def __call__(self, tool, *, fails=False, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error == fails, result.content[0].text
+        return result.content[0].text
+
+    async def store(self, content, **arguments):
+        return ids_in(await self("store_memory", content=content, **arguments))[0]
+
+
+def ids_in(text):
+    return re.findall(r"[0-9a-f]{8}-[0-9a-f-]{27}", text)
+
+
+@asynccontextmanager
+async def over_http(world, token=TOKEN, **options):
+    headers = {"Authorization": f"Bearer {token}", "X-Space": world.space}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=60) as http,
+        Client(streamable_http_client(f"{world.url}/mcp", http_client=http), **options) as client,
+    ):
+        yield Agent(client)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_old_and_new_clients_find_automems_six_tools_and_two_more(embedded, mode):
+    async with over_http(embedded, mode=mode) as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert '"status": "healthy"' in await agent("check_database_health")
+    assert {tool.name for tool in tools} == {
+        *("store_memory", "recall_memory", "associate_memories", "update_memory", "delete_memory"),
+        *("check_database_health", "get_context", "get_memory_history"),
+    }
+
+
+async def test_a_belief_is_stored_replaced_corrected_and_forgotten(embedded):
+    async with over_http(embedded) as agent:
+        old = await agent.store("The office is in Leeds.")
+        embedded.clock.now = at(2)
+        new = await agent.store("The office is in Yrok.", supersedes_memory_id=old, supersede_reason="It moved.")
+        await agent("update_memory", memory_id=new, content="The office is in York.")
+
+        recalled = await agent("recall_memory", query="where is the office?")
+        assert re.fullmatch(rf"{new} \[2025-03-04, \w+.*\] The office is in York\.", recalled)
+        assert "York" in await agent("get_context", query="office")
+        assert f"now {new}" in await agent("recall_memory", memory_id=old)
+        history = await agent("get_memory_history", memory_id=new)
+        assert ids_in(history)[0] == old
+        assert "It moved." in history
+        assert "Yrok" in history
+
+        await agent("delete_memory", memory_id=new)
+        assert "York" not in await agent("recall_memory", query="office")
+
+
+async def test_a_batch_is_stored_linked_listed_and_deleted_by_tag(embedded):
+    texts = "Backups run at 02:00.", "The staging database is rebuilt on Mondays."
+    async with over_http(embedded) as agent:
+        a, b = ids_in(await agent("store_memory", memories=[{"content": text, "tags": ["ops"]} for text in texts]))
+        assert "created" in await agent("associate_memories", memory1_id=a, memory2_id=b, type="LEADS_TO")
+        pairs = [{"memory1_id": b, "memory2_id": other} for other in (a, NO_SUCH_ID)]
+        assert "associations[1]" in await agent("associate_memories", associations=pairs)
+        assert "offset=1" in await agent("recall_memory", tags=["ops"], exhaustive=True, limit=1)
+        assert await agent("delete_memory", tags=["ops"]) == "Deleted 2"
+
+
+async def test_what_a_night_inferred_is_marked(embedded):
+    embedded.note(1, "I need to renew the TLS certificate by Friday.")
+    embedded.sleep(1)
+    async with over_http(embedded) as agent:
+        assert ", inferred" in await agent("recall_memory", memory_id=embedded.api.intentions()[0]["id"])
+
+
+async def test_a_refusal_is_a_tool_error_that_names_the_cause(embedded):
+    async with over_http(embedded) as agent:
+        assert "importance" in await agent("store_memory", content="Likes tea.", importance=7, fails=True)
+        assert "content" in await agent("store_memory", fails=True)
+        assert "UUID" in await agent("delete_memory", memory_id="by-tag", fails=True)
+        assert "either" in await agent("delete_memory", fails=True)
+        await agent("get_memory_history", memory_id=NO_SUCH_ID, fails=True)
+
+
+async def test_tools_keep_to_the_callers_space_and_clearance(embedded):
+    secret = embedded.api.store("The vault code is 4711.", classification=3)
+    embedded.api.store("The vault is in the basement.")
+    embedded.elsewhere().api.store("The vault is being painted.")
+    token = create_token(embedded.service.graph, embedded.space, [embedded.space], 1, at(1))
+    async with over_http(embedded, token) as agent:
+        (found,) = (await agent("recall_memory", query="vault")).splitlines()
+        assert "basement" in found
+        await agent("recall_memory", memory_id=secret, fails=True)
+        await agent("store_memory", content="A new code.", classification=3, fails=True)
+
+    assert httpx.post(f"{embedded.url}/mcp", json={}).status_code == 401
+    assert embedded.elsewhere().http.post("/mcp", headers={"Authorization": f"Bearer {token}"}).status_code == 403
+
+
+async def test_stdio_works_before_during_and_after_a_server(automem):
+    command = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--space", "work"], env=automem.environment
+    )
+    async with Client(command) as client:
+        agent = Agent(client)
+        id = await agent.store("Prefers pnpm to npm.")
+        assert id in await agent("recall_memory", query="pnpm")
+
+        with automem.running("serve", "--port", 0) as server:
+            api = httpx.Client(base_url=server.url, headers={"X-Space": "work"}, timeout=60)
+            assert api.get(f"/memory/{id}").json()["memory"]["recall_count"] == 1
+            assert "degraded" not in api.get("/recall", params={"query": "pnpm"}).json()
+            during = await agent.store("Backups run at 02:00.")
+
+        assert ids_in(await agent("recall_memory", query="when do backups run?"))[0] == during
+
+
+def test_a_brief_app_does_not_import_the_sdk():
+    check = "import sys, automem_api.server, automem_cli.main; sys.exit('mcp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -34,10 +34,13 @@ def launch(deployment, shard):
     return deployment.start("code", command=["dagster", "job", "execute", *job, "--tags", tags])
 
 
-def is_asking(worker, model):
-    port = urlsplit(model.url).port
-    connections = [found for child in psutil.Process(worker.pid).children() for found in child.net_connections()]
-    return any(found.raddr and found.raddr.port == port for found in connections)
+def sole_asker(workers, model):
+    def is_asking(worker):
+        connections = [found for child in psutil.Process(worker.pid).children() for found in child.net_connections()]
+        return any(found.raddr and found.raddr.port == urlsplit(model.url).port for found in connections)
+
+    asking = list(filter(is_asking, workers))
+    return asking[0] if len(asking) == 1 else None
 
 
 def test_two_workers_give_the_result_of_one_process_though_one_is_killed(
@@ -62,9 +65,9 @@ def test_two_workers_give_the_result_of_one_process_though_one_is_killed(
         with stalled(model, "Judgement") as asked:
             runs = [launch(deployment, shard) for shard in range(SHARDS)]
             assert asked.wait(DEADLINE_SECONDS)
-            eventually(lambda: any(run.poll() is not None for run in runs), "the other shard's run has ended")
-            (stuck,) = (worker for worker in workers if is_asking(worker, model))
-            deployment.kill(stuck)
+            deployment.kill(eventually(lambda: sole_asker(workers, model), "one worker waits for the model"))
+        eventually(lambda: any(run.poll() is not None for run in runs), "the other shard's run has ended")
+        # As Compose would. A worker looks for lost stages when it starts, and after that only every 100 s.
         deployment.start("worker", "--hostname", "restarted")
         assert [run.wait(DEADLINE_SECONDS) for run in runs] == [0, 0]
         assert [state(tenant) for tenant in tenants] == [state(embedded)] * SHARDS

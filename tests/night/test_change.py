@@ -502,3 +502,17 @@ def test_broken_english_is_read_without_error(older: str, newer: str) -> None:
     assert len(probes(newer)) <= 3
     worth_asking(older, newer, 0.9)
     worth_asking(newer, older, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "relation"),
+    [
+        ("I love staying in hostels.", "I used to love hostels, but now I want quiet.", "conflicts"),
+        ("I love sudoku.", "Lately I really enjoy crosswords, much more than sudoku.", "conflicts"),
+        ("Mira loves staying in hostels.", "I used to love hostels.", None),
+        ("I used to love hostels.", "I used to love hostels, as I said.", None),
+    ],
+)
+def test_a_turn_from_something_that_a_taste_mentions_is_only_a_conflict(older, newer, relation):
+    finding = compare(older, newer, 0.5)
+    assert (finding and finding.relation) == relation

@@ -20,9 +20,9 @@ from automem_core.text.lexicon import (
     is_verb,
     word_set,
 )
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_clauses import Clause, Terms, Words, is_empty, read_passage, spelled, terms
-from automem_dagster.reasoner.local.change_values import value_of
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.clauses import Clause, Terms, Words, is_empty, read_passage, spelled, terms
+from automem_dagster.reasoner.local.change.values import value_of
 
 _DETERMINERS = ARTICLES | word_set("my our your his her their its this these those some any 's")
 _WRITER = word_set("i we user")

@@ -9,8 +9,8 @@ from functools import lru_cache
 
 from automem_core.text.grammar import CALENDAR_WORDS, PRONOUNS, Token
 from automem_core.text.lexicon import any_of, is_noun, is_past, word_set
-from automem_dagster.reasoner.local.change_claims import UNKNOWN, owner_of
-from automem_dagster.reasoner.local.change_clauses import (
+from automem_dagster.reasoner.local.change.claims import UNKNOWN, owner_of
+from automem_dagster.reasoner.local.change.clauses import (
     Clash,
     Clause,
     Passage,
@@ -24,7 +24,7 @@ from automem_dagster.reasoner.local.change_clauses import (
     term,
     terms,
 )
-from automem_dagster.reasoner.local.change_facts import says_more
+from automem_dagster.reasoner.local.change.facts import says_more
 
 _NAMED = re.compile(any_of("goals?, targets?, budget(?:s|ing)?, allowance, quota, aim(?:s|ing)?, resolution"))
 # A wish sets a target only when its figure recurs: "want to run 20 km a week", not "want to buy 3 chairs".

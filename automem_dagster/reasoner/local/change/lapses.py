@@ -1,6 +1,6 @@
 """A taste that may have lapsed: the newer memory turns from something that the older one speaks of.
 
-This asks less of the older memory than `change_tastes` does, so all that it ever finds is a conflict.
+This asks less of the older memory than `tastes` does, so all that it ever finds is a conflict.
 """
 
 from functools import lru_cache
@@ -8,9 +8,9 @@ from functools import lru_cache
 from automem_core.text.appraisal import appraise
 from automem_core.text.grammar import tokens
 from automem_core.text.lexicon import is_gerund
-from automem_dagster.reasoner.local.change_clauses import Clash, Terms, read_passage
-from automem_dagster.reasoner.local.change_tastes import read_tastes
-from automem_dagster.reasoner.local.change_things import Thing, things_in
+from automem_dagster.reasoner.local.change.clauses import Clash, Terms, read_passage
+from automem_dagster.reasoner.local.change.tastes import read_tastes
+from automem_dagster.reasoner.local.change.things import Thing, things_in
 
 
 def clash(older: str, newer: str) -> Clash | None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from automem_core.text.grammar import Token
 from automem_core.text.lexicon import is_adjective, is_noun, is_verb, word_set
-from automem_dagster.reasoner.local.change_clauses import Words, is_empty, quote, term
+from automem_dagster.reasoner.local.change.clauses import Words, is_empty, quote, term
 
 # Nouns that only say what sort of thing is meant. Two of different sorts tell "Thai food" from "Thai films".
 _SORTS = {

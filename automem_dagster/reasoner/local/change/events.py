@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from automem_core.text.cues import ONE_OCCASION
 from automem_core.text.grammar import ARTICLES, tokens
 from automem_core.text.lexicon import any_of, is_gerund
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_claims import UNKNOWN, Claim
-from automem_dagster.reasoner.local.change_clauses import Terms, Words, spelled, terms
-from automem_dagster.reasoner.local.change_values import about, kind_of, value_of
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.claims import UNKNOWN, Claim
+from automem_dagster.reasoner.local.change.clauses import Terms, Words, spelled, terms
+from automem_dagster.reasoner.local.change.values import about, kind_of, value_of
 
 # The verbs of states that are known only from a change: "moved to X" and "changed to X".
 MOVED, BECAME = "(moved)", "(became)"

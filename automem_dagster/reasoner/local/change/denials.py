@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_claims import Claim
-from automem_dagster.reasoner.local.change_clauses import Clash, Terms, Words, quote, spelled, terms
-from automem_dagster.reasoner.local.change_events import Departure
-from automem_dagster.reasoner.local.change_values import about, kind_of, value_of
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.claims import Claim
+from automem_dagster.reasoner.local.change.clauses import Clash, Terms, Words, quote, spelled, terms
+from automem_dagster.reasoner.local.change.events import Departure
+from automem_dagster.reasoner.local.change.values import about, kind_of, value_of
 
 _WORDS_QUOTED = 10
 # "Drives an old blue Honda" is about a Honda. With more words around it, the thing may be only mentioned.

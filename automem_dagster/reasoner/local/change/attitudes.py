@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from automem_core.text.grammar import NEGATIONS, tokens
 from automem_core.text.lexicon import any_of, is_past, word_set
-from automem_dagster.reasoner.local.change_clauses import Clause, Words, spelled
+from automem_dagster.reasoner.local.change.clauses import Clause, Words, spelled
 
 _DEGREE = "(?:(?:so|much|way|more|very|that|as|super|a lot) )*"
 _TASTE = r"(?:preferences?|favou?rite|tastes?)(?: \w+){0,3}?"

@@ -4,13 +4,13 @@ Readers look for a clash: of targets, of tastes and of other facts. Each needs t
 thing on both sides, so similarity alone closes nothing. Retiring a true memory is the worse error: a reader that is
 unsure reports a conflict, and both memories stay.
 
-    change_clauses   a memory as clauses, less what is only asked or supposed
-    change_targets   goals and budgets
-    change_tastes    likes and dislikes, from change_attitudes (the cues) and change_things (their objects)
-    change_lapses    tastes that may have ended, where change_tastes cannot be sure
-    change_facts     all else: change_claims parses, change_events turns "moved" into "lives", and
-                     change_denials and change_rivals (with change_values) decide
-    change_words     the vocabulary
+    clauses   a memory as clauses, less what is only asked or supposed
+    targets   goals and budgets
+    tastes    likes and dislikes, from `attitudes` (the cues) and `things` (their objects)
+    lapses    tastes that may have ended, where `tastes` cannot be sure
+    facts     all else: `claims` parses, `events` turns "moved" into "lives", and `denials` and `rivals` (with
+              `values`) decide
+    words     the vocabulary
 """
 
 from dataclasses import dataclass
@@ -19,8 +19,8 @@ from typing import Literal
 
 from automem_core.text.appraisal import appraise
 from automem_core.text.sameness import says_the_same
-from automem_dagster.reasoner.local import change_facts, change_lapses, change_targets, change_tastes
-from automem_dagster.reasoner.local.change_clauses import read_passage, surest
+from automem_dagster.reasoner.local.change import facts, lapses, targets, tastes
+from automem_dagster.reasoner.local.change.clauses import read_passage, surest
 
 _MOST_PROBES = 3
 # A chat model is asked about standing facts this alike, or less alike where the newer one speaks of a change.
@@ -38,10 +38,10 @@ def compare(older: str, newer: str, similarity: float) -> Finding | None:
     if says_the_same(older, newer, similarity):
         return Finding("repeats", "Both state the same fact.")
     clashes = (
-        change_targets.clash(older, newer),
-        change_tastes.clash(older, newer),
-        change_facts.clash(older, newer, similarity),
-        change_lapses.clash(older, newer),
+        targets.clash(older, newer),
+        tastes.clash(older, newer),
+        facts.clash(older, newer, similarity),
+        lapses.clash(older, newer),
     )
     clash = surest(clashes)
     return Finding("replaces" if clash.sure else "conflicts", clash.reason) if clash else None
@@ -50,9 +50,9 @@ def compare(older: str, newer: str, similarity: float) -> Finding | None:
 def probes(text: str) -> list[str]:
     """Phrases naming what a memory drops or sets. They find older memories that its whole text is too far from."""
     found = (
-        *(target.phrase for target in change_targets.read_targets(text)),
-        *(taste.things[0].phrase for taste in change_tastes.ended_by(text) if taste.former or taste.fresh),
-        *change_facts.dropped(text),
+        *(target.phrase for target in targets.read_targets(text)),
+        *(taste.things[0].phrase for taste in tastes.ended_by(text) if taste.former or taste.fresh),
+        *facts.dropped(text),
     )
     return list(dict.fromkeys(found))[:_MOST_PROBES]
 
@@ -75,4 +75,4 @@ def _is_standing(text: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _speaks_of_change(text: str) -> bool:
-    return any(clause.fresh for clause in read_passage(text).clauses) or any(change_facts.dropped(text))
+    return any(clause.fresh for clause in read_passage(text).clauses) or any(facts.dropped(text))

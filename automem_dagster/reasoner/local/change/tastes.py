@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from automem_core.text.grammar import AUXILIARIES, PRONOUNS, tokens
 from automem_core.text.lexicon import word_set
-from automem_dagster.reasoner.local.change_attitudes import Attitude, attitudes
-from automem_dagster.reasoner.local.change_claims import UNKNOWN, owner_of
-from automem_dagster.reasoner.local.change_clauses import Clash, Clause, Terms, is_empty, read_passage, surest
-from automem_dagster.reasoner.local.change_facts import says_more
-from automem_dagster.reasoner.local.change_things import Thing, things_in
+from automem_dagster.reasoner.local.change.attitudes import Attitude, attitudes
+from automem_dagster.reasoner.local.change.claims import UNKNOWN, owner_of
+from automem_dagster.reasoner.local.change.clauses import Clash, Clause, Terms, is_empty, read_passage, surest
+from automem_dagster.reasoner.local.change.facts import says_more
+from automem_dagster.reasoner.local.change.things import Thing, things_in
 
 _STANDS_FOR = word_set("it them him her his their its this those he she they")
 # "I love how it ..." and "I love the ..." praise a side of something already mentioned.

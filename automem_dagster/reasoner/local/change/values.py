@@ -7,8 +7,8 @@ from typing import Literal
 
 from automem_core.text.grammar import ARTICLES, CALENDAR_WORDS, Token
 from automem_core.text.lexicon import is_adjective, is_gerund, is_known, is_past, word_set
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_clauses import Terms, Words, is_empty, terms
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.clauses import Terms, Words, is_empty, terms
 
 Kind = Literal["date", "time", "figure", "name", "quality", "thing"]
 

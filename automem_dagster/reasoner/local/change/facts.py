@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from automem_core.text.cues import KEY_FACT
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_claims import Claim, read_claims
-from automem_dagster.reasoner.local.change_clauses import Clash, quote, read_passage, surest
-from automem_dagster.reasoner.local.change_denials import denial, leaving
-from automem_dagster.reasoner.local.change_events import Departure, departure, standing
-from automem_dagster.reasoner.local.change_rivals import new_value
-from automem_dagster.reasoner.local.change_values import kind_of
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.claims import Claim, read_claims
+from automem_dagster.reasoner.local.change.clauses import Clash, quote, read_passage, surest
+from automem_dagster.reasoner.local.change.denials import denial, leaving
+from automem_dagster.reasoner.local.change.events import Departure, departure, standing
+from automem_dagster.reasoner.local.change.rivals import new_value
+from automem_dagster.reasoner.local.change.values import kind_of
 
 # In words. A longer note says more than the one claim that ended; chat dwells for longer on one taste or goal.
 _LONGEST_NOTE, _LONGEST_CHAT = 40, 100

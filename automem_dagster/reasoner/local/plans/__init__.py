@@ -10,10 +10,10 @@ from automem_core.text.cues import ERRAND_VERBS
 from automem_core.text.grammar import AUXILIARIES, drop_lead_in, expand, is_question, sentences, split_speaker
 from automem_core.text.lexicon import is_base_verb, is_gerund, is_known, is_noun, is_past, lemma, word_set
 from automem_core.text.periods import due_in, undated
-from automem_dagster.reasoner.local import plans_phrases as phrases
-from automem_dagster.reasoner.local.plans_concerns import voices_concern
-from automem_dagster.reasoner.local.plans_outcomes import outcome
-from automem_dagster.reasoner.local.plans_tasks import DETERMINERS, PARTICLES, first_clause, read_task, same_plan
+from automem_dagster.reasoner.local.plans import phrases as phrases
+from automem_dagster.reasoner.local.plans.concerns import voices_concern
+from automem_dagster.reasoner.local.plans.outcomes import outcome
+from automem_dagster.reasoner.local.plans.tasks import DETERMINERS, PARTICLES, first_clause, read_task, same_plan
 
 __all__ = ["Plan", "outcome", "plans_in", "same_plan", "voices_concern"]
 

@@ -1,7 +1,7 @@
 """The vocabulary of change. Verbs are in dictionary form; nouns are in the form that `terms` gives."""
 
 from automem_core.text.lexicon import word_set
-from automem_dagster.reasoner.local.change_clauses import stems
+from automem_dagster.reasoner.local.change.clauses import stems
 
 # Before another verb: "quit smoking", "decided to use".
 STOPPING = word_set("stop quit cease give")

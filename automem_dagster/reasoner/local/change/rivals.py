@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from automem_core.text.lexicon import is_known
-from automem_dagster.reasoner.local import change_words as known
-from automem_dagster.reasoner.local.change_claims import Claim, Slot
-from automem_dagster.reasoner.local.change_clauses import Clash, Terms, Words, is_empty, quote, spelled, terms
-from automem_dagster.reasoner.local.change_events import BECAME, MOVED
-from automem_dagster.reasoner.local.change_values import about, differ, is_country, is_place, kind_of, unit_of, value_of
+from automem_dagster.reasoner.local.change import words as known
+from automem_dagster.reasoner.local.change.claims import Claim, Slot
+from automem_dagster.reasoner.local.change.clauses import Clash, Terms, Words, is_empty, quote, spelled, terms
+from automem_dagster.reasoner.local.change.events import BECAME, MOVED
+from automem_dagster.reasoner.local.change.values import about, differ, is_country, is_place, kind_of, unit_of, value_of
 
 # "Now uses Emacs" ends "uses Vim" but not "uses Slack". Only the embedding knows which things are of a kind.
 _OF_A_KIND, _PERHAPS_OF_A_KIND = 0.7, 0.6

@@ -10,7 +10,8 @@ import msgspec
 
 from automem_cli import report
 from automem_cli.output import complain, dump, progress, say
-from automem_core.agenda import JOB, pending_nights, range_tags
+from automem_core.agenda import JOB, catching_up, pending_nights, range_tags
+from automem_core.days import DAY
 from automem_core.errors import NotFound
 from automem_core.records import STAGES
 from automem_core.settings import Settings
@@ -36,7 +37,12 @@ def sleep(
         if space and all(known.id != space for known in run.graph.spaces()):
             raise NotFound(f"There is no space named {space!r}")
         pending = [day for days in pending_nights(run.graph, last, space).values() for day in days]
-        scope = Scope(first, last, space) if first else Scope(min(pending, default=last), last, space, redo=False)
+        if first:
+            scope = Scope(first, last, space)
+        else:
+            # Idle days at the end are left out, but for a week in which to judge what a model's cap carried over.
+            end = min(last, max(pending, default=last) + 7 * DAY * run.has_model)
+            scope = Scope(*catching_up(pending, end), space, redo=False)
         forecasts = forecast(run, scope)
         if dry_run:
             dump({"dry_run": True, "spaces": list(map(asdict, forecasts))}) if as_json else report.show_forecast(
@@ -45,9 +51,6 @@ def sleep(
             return True
         slept = Slept()
         if first or forecasts:
-            # Each day of a run costs Dagster an event for each asset, so the idle days at its end are left out.
-            if not first and not run.has_model:
-                scope = Scope(scope.first, max(pending), space, redo=False)
             _run(settings, scope, slept, steps=len(STAGES) * sum(len(f.nights) for f in forecasts))
         left = pending_nights(run.graph, scope.last, space)
         summary = report.summarise(run, slept.nights)

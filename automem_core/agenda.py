@@ -1,5 +1,6 @@
 """Which nights have work to do. The API, the command line and the schedule all ask."""
 
+from collections.abc import Collection
 from datetime import date, time
 
 from automem_core.days import DAY
@@ -12,6 +13,8 @@ LOCATION = "automem"
 JOB = "night"
 # After midnight, and before the hours that a change of clocks skips or repeats in most zones.
 SCHEDULE_TIME = time(0, 30)
+# Each partition costs Dagster an event for each asset, idle or not, so years of them take minutes.
+LONGEST_CATCH_UP = 180 * DAY
 
 
 def range_tags(first: date, last: date) -> dict[str, str]:
@@ -20,6 +23,11 @@ def range_tags(first: date, last: date) -> dict[str, str]:
         "dagster/asset_partition_range_start": first.isoformat(),
         "dagster/asset_partition_range_end": last.isoformat(),
     }
+
+
+def catching_up(pending: Collection[date], last: date) -> tuple[date, date]:
+    """The partitions for a run that does pending nights. Earlier ones are done too, but get no event of their own."""
+    return max(min(pending, default=last), last - LONGEST_CATCH_UP), last
 
 
 def work_days(tx: Transaction, after: date | None, through: date = date.max) -> list[date]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from automem_core.agenda import JOB, SCHEDULE_TIME, pending_nights, range_tags
+from automem_core.agenda import JOB, SCHEDULE_TIME, catching_up, pending_nights, range_tags
 from automem_core.graph import open_graph
 from automem_core.settings import load_settings
 
@@ -22,7 +22,7 @@ def nightly(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
     settings = load_settings()
     last, graph = settings.calendar.yesterday(context.scheduled_execution_time), open_graph(settings)
     try:
-        first = min((days[0] for days in pending_nights(graph, last).values()), default=last)
+        first, _ = catching_up([days[0] for days in pending_nights(graph, last).values()], last)
     finally:
         graph.close()
     for shard in range(settings.night_shards):

@@ -28,7 +28,7 @@ def night(
     """Run nights through Dagster, and report what they changed.
 
     Earlier days that are not done yet run first. Days that are done run again only if older memories have arrived
-    since, or the settings differ.
+    since, or the settings differ. The first large night spends a minute or more on compiling UMAP.
 
     `automem night --from 2026-02-12 --to 2026-05-03`
     """

@@ -4,6 +4,8 @@ import { day, h, memoryHref, percent } from "./dom.js";
 
 const [ACCENT, INK, MUTED, LINE] = ["#4f46e5", "#1e2235", "#667085", "#e4e7ec"];
 const MOST_NEIGHBOURS = 14;
+// Near their size in pixels, because ECharts rounds level lines to whole units before it scales them.
+const RING = { across: 210, down: 150 };
 const LANE_HEIGHT = 38;
 
 const timeAxis = {
@@ -63,12 +65,12 @@ export function neighbourChart({ center, graph_neighbors, semantic_neighbors, ed
     x,
     y,
     itemStyle: { color: memory.color },
-    label: { position: y < -0.01 ? "top" : "bottom" },
+    label: { position: y < -1 ? "top" : "bottom" },
   });
   // ECharts' circular layout has no centre, and its force layout lets the labels collide.
   const ring = shown.map((memory, n) => {
     const angle = (2 * Math.PI * (n + 0.5)) / shown.length;
-    return node(memory, 16, 1.4 * Math.sin(angle), -Math.cos(angle));
+    return node(memory, 16, RING.across * Math.sin(angle), -RING.down * Math.cos(angle));
   });
   const linked = new Set(graph_neighbors.map(({ id }) => id));
   const stated = edges.map(({ source, target, type, color }) => ({

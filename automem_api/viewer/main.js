@@ -16,7 +16,7 @@ let latest = 0;
 
 async function show() {
   takeLogin();
-  const [name, query] = location.hash.slice(2).split("?");
+  const [name, query] = location.hash.slice(2).split(/\?(.*)/);
   const turn = ++latest;
   showView(name || "search");
   main.ariaBusy = "true";

@@ -1,6 +1,7 @@
 """Assembles the command line."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -18,12 +19,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode="markdown",
 )
-for panel, commands in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Run": (serving.up, serving.serve, mcp.mcp),
     "By day": (memories.store, memories.edit, memories.recall),
     "By night": (nights.night, nights.rewind),
     "Data": (transfer.import_, transfer.export, transfer.reindex),
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Run")

@@ -1,4 +1,4 @@
-"""Adds to the OpenAPI schema what the guard does for every route: tokens, spaces and the shape of errors."""
+"""Adds to the OpenAPI schema what no single route states: tokens, spaces, the shape of errors, and shared examples."""
 
 from typing import Any
 
@@ -22,6 +22,32 @@ _ERROR = {
         }
     },
 }
+_DESCRIPTION = """\
+Store with `POST /memory`, search with `GET /recall`, and start a prompt with `GET /context`.
+
+Send a token as `Authorization: Bearer TOKEN`, unless the server has none, and name a space in `X-Space`.
+The same memory is served as MCP tools at `/mcp`, and as a page at [`/viewer`](/viewer).
+"""
+_TAGS = {
+    "Recall": "Finding memories, now or as they stood.",
+    "Memories": "Storing, correcting, linking and deleting.",
+    "The night's work": "What was inferred, with its evidence.",
+    "Graph": "Memories and edges, in a form to draw.",
+    "AutoMem compatibility": "AutoMem's routes for its background work.",
+    "Operations": "Health, metrics and repair. Routes that repair take `X-Admin-Token` too.",
+    "Moving in and out": "Import, backup and restore.",
+}
+_ID = "6f1c1f0e-5b0a-4a53-9d53-0c3a4b1f7a10"
+# For the bodies whose models give none.
+_BODY_EXAMPLES: dict[str, dict[str, Any]] = {
+    "Consolidation": {"dry_run": True},
+    "Ids": {"ids": [_ID]},
+    "Reembedding": {"batch_size": 32, "limit": 1_000},
+    "Restoration": {"lines": [], "into": "copy"},
+    "Sync": {"dry_run": True},
+}
+# Only for required parameters: /docs fills an example in, where an optional one would narrow every trial.
+_PARAMETER_EXAMPLES = {"memory_id": _ID, "tags": ["tooling"]}
 
 
 def describe_api(app: FastAPI) -> None:
@@ -34,6 +60,10 @@ def describe_api(app: FastAPI) -> None:
         components = schema["components"]
         components["schemas"] = {name: part for name, part in components["schemas"].items() if "Validation" not in name}
         components["schemas"]["Failure"] = TypeAdapter(Failure).json_schema()
+        for name, example in _BODY_EXAMPLES.items():
+            components["schemas"][name]["examples"] = [example]
+        schema["info"]["description"] = _DESCRIPTION
+        schema["tags"] = [{"name": name, "description": text} for name, text in _TAGS.items()]
         components["securitySchemes"] = {
             "token": {"type": "http", "scheme": "bearer"},
             "admin": {"type": "apiKey", "in": "header", "name": "X-Admin-Token"},
@@ -41,6 +71,9 @@ def describe_api(app: FastAPI) -> None:
         schema["security"] = [{"token": []}, {"token": [], "admin": []}, {}]
         for operation in (operation for path in schema["paths"].values() for operation in path.values()):
             operation.setdefault("parameters", []).append(_SPACE)
+            for parameter in operation["parameters"]:
+                if parameter.get("required"):
+                    parameter["example"] = _PARAMETER_EXAMPLES[parameter["name"]]
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = _ERROR
         return schema

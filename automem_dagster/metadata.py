@@ -35,7 +35,6 @@ class Digest:
         night, usage = done.night.isoformat(), done.report.usage
         counts = Counter(map(_change, done.rows)) + Counter(
             {
-                "spaces": 1,
                 "rows written": len(done.rows),
                 "stale proposals dropped": done.dropped,
                 "carried over": len(done.report.carried),
@@ -46,6 +45,7 @@ class Digest:
             }
         )
         self._counts[night] += counts
+        self._counts[night]["spaces"] += 1
         self.total += counts
         self._seconds[night] += done.seconds
         shown = [row for row in done.rows if row.classification <= self._clearance]
@@ -84,7 +84,7 @@ def _change(row: Row) -> str:
 
 def _preview_line(row: Row) -> str:
     # DELETE cannot reach Dagster's log, so a text that may quote a memory is shown only where that is public.
-    what = (row.text if row.classification == PUBLIC else row.title) or row.subject
+    what = (row.text if row.classification == PUBLIC else row.title) or f"id {row.subject[:8]}"
     return f"| {_plain(row.space)} | {_change(row)} | {_plain(what)} | {len(row.cites)} |"
 
 

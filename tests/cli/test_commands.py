@@ -105,7 +105,8 @@ def test_up_runs_the_demo_shows_its_nights_in_dagster_and_stops_everything(autom
         assert labels.keys() == set(STAGES)
         assert labels["embed_clusters"] >= {"clusters", "preview", "seconds", "model calls", "tokens", "rows written"}
         schedules = ask(
-            "{ repositoriesOrError { ... on RepositoryConnection { nodes { schedules { scheduleState { status } } } } } }"
+            "{ repositoriesOrError { ... on RepositoryConnection "
+            "{ nodes { schedules { scheduleState { status } } } } } }"
         )
         assert schedules["repositoriesOrError"]["nodes"][0]["schedules"] == [{"scheduleState": {"status": "RUNNING"}}]
         children = psutil.Process(up.pid).children(recursive=True)

@@ -38,6 +38,12 @@ def test_differently_worded_notes_make_a_pattern_that_a_paraphrase_finds(world):
     assert world.http.get("/health").json()["status"] == "healthy"
 
 
+def test_notes_that_share_only_their_subject_are_no_pattern(embedded):
+    daily(embedded, ["Jack is building a booking service.", "Jack is allergic to penicillin.", "Jack moved to York."])
+    slept = embedded.sleep(1, 3)
+    assert ([row.kind for done in slept for row in done.rows].count("cluster"), embedded.api.patterns()) == (1, [])
+
+
 def test_a_broad_question_gets_the_synthesis_first_and_a_narrow_one_its_memory(embedded):
     likes = ["small pure functions", "immutable dataclasses", "explicit type hints", "early returns"]
     ids = daily(embedded, [f"Jack prefers {like} in his code." for like in likes] + UNRELATED)

@@ -8,7 +8,7 @@ from automem_core.records import Row
 from automem_core.text import grammar
 from automem_dagster.reasoner.local.behaviour import trait_of
 from automem_dagster.reasoner.local.change import Finding, compare
-from automem_dagster.reasoner.local.themes import quotes_of, theme_of
+from automem_dagster.reasoner.local.themes import quotes_of, share_only_a_subject, theme_of
 from automem_dagster.reasoner.protocol import Behaviour, Collision, Schema
 
 METHOD = "local (extractive)"
@@ -25,6 +25,8 @@ class LocalReasoner:
 
     def induce(self, members: Sequence[Memory], commonness: Mapping[str, float]) -> Schema | None:
         theme = theme_of(members, commonness)
+        if share_only_a_subject(members, theme):
+            return None
         quotes = " ".join(f"“{quote}”" for quote in quotes_of(members, theme))
         title = ", ".join(theme)
         days = sorted({self._calendar.local(member.timestamp).date() for member in members})

@@ -69,6 +69,12 @@ def theme_of(members: Sequence[Memory], commonness: Mapping[str, float]) -> list
     return [spellings[key].most_common(1)[0][0] for key in chosen[:MOST_TERMS]]
 
 
+def share_only_a_subject(members: Sequence[Memory], theme: Sequence[str]) -> bool:
+    """Short notes that all begin "Dana ..." look alike to an embedder, whatever they say of her."""
+    openings = {member.text.split()[0].lower() for member in members}
+    return openings == {term.lower() for term in theme} and len(theme) == 1 and not lexicon.is_past(theme[0].lower())
+
+
 def quotes_of(members: Sequence[Memory], theme: Sequence[str]) -> list[str]:
     """A sentence from each of the most typical members, as long as it adds something."""
     quotes: list[str] = []

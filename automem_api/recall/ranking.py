@@ -163,7 +163,7 @@ def favour_newest(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
 
 
 def doubted(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
-    """Where a night could not decide between two memories both stay, but the older is the likelier to be out of date."""
+    """Where a night could not decide between two memories both stay, but the older is likelier to be out of date."""
     return {id: score * (weights.DISPUTED if memories[id].standing.disputes else 1) for id, score in scores.items()}
 
 

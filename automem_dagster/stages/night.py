@@ -129,7 +129,7 @@ class Night:
             return {row.subject: row for row in (tx.find(Row, id=ids, order=["id"]) if ids else [])}
 
     def in_order(self, rows: Iterable[Row]) -> list[Row]:
-        """The order in which a cap is spent: what has waited, then by earliest evidence. Never by id, which is random."""
+        """The order in which a cap is spent: what has waited, then by earliest evidence, never by random id."""
         rows = list(rows)
         firsts = self.memories(id for row in rows for id in row.evidence[:1])
 

@@ -105,4 +105,4 @@ def test_restore_reopens_what_an_agent_closed(world):
     world.api.restore(first)
     assert "t_invalid" not in world.api.get(first)
     assert HOSTS[0] in world.recalled("blog")
-    assert [link["id"] for link in world.api.history(second)["history"]][0] == second
+    assert world.api.history(second)["history"][0]["id"] == second

@@ -166,7 +166,8 @@ def test_a_standing_fact_said_again_confirms_the_first(world):
 
 
 def test_the_earlier_saying_is_the_memory_whichever_arrives_first(world):
-    assert world.note(9, "Ines rides a cargo bike.") == (ids := world.note(2, "Ines rides a cargo bike."))
+    ids = world.note(9, "Ines rides a cargo bike.")
+    assert world.note(2, "Ines rides a cargo bike.") == ids
     memory = world.api.get(*ids)
     assert (memory["timestamp"], memory["confirmations"]) == (at(2, 8).isoformat(), 1)
 

@@ -39,7 +39,9 @@ class Standing(Struct, frozen=True, kw_only=True, omit_defaults=True):
     restored: bool = False
 
     absorbed: tuple[str, ...] = ()
+    # The fullest wording, if that is another's, and whose.
     wording: str | None = None
+    worded_by: str | None = None
     gained_tags: tuple[str, ...] = ()
 
     recall_count: int = 0
@@ -109,6 +111,11 @@ class Memory(Record, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         return self.standing.wording or self.content
+
+    @property
+    def text_sources(self) -> tuple[str, ...]:
+        """Whatever quotes its text rests on all of these."""
+        return (self.id, self.standing.worded_by) if self.standing.worded_by else (self.id,)
 
     @property
     def all_tags(self) -> tuple[str, ...]:

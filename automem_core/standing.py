@@ -117,7 +117,8 @@ def _fold(memory: Memory, past: _Past, absorbed: list[Memory], horizon: Horizon)
 
     pruned_at = max((row.at for row in verdicts if row.kind == "pruned"), default=None)
     revived = restored or last_confirmed or memory.importance >= LOW_IMPORTANCE
-    fullest = max([memory.content, *(other.text for other in absorbed)], key=len)
+    fuller = (other for other in absorbed if len(other.text) > len(memory.content))
+    fullest = max(fuller, key=lambda other: len(other.text), default=None)
     # Tags that a later repeat brought were not there yet, and tags that an edit took off stay off.
     to_come = {tag for event in past.events if not horizon.sees(event) for tag in event.tags}
     refused = {tag for event in events if event.previous for tag in event.previous.tags} | set(memory.tags)
@@ -136,7 +137,8 @@ def _fold(memory: Memory, past: _Past, absorbed: list[Memory], horizon: Horizon)
         core=any(row.kind == "promoted" for row in verdicts) and "demoted" not in happened,
         restored=restored,
         absorbed=tuple(other.id for other in absorbed),
-        wording=None if fullest == memory.content else fullest,
+        wording=fullest.text if fullest else None,
+        worded_by=fullest.text_sources[-1] if fullest else None,
         gained_tags=tuple(gained),
         recall_count=sum(event.count for event in recalls) + sum(other.standing.recall_count for other in absorbed),
         days_recalled=len(recalls),

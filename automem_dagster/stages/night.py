@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from typing import Any, get_args
 
 import polars as pl
@@ -158,7 +159,13 @@ class Night:
     def following(self, earlier: Row, **changes: Any) -> Row:
         """Tonight's version of a row."""
         row = replace(earlier, night=self.day, stage=self.stage, at=self.end, **changes)
-        return replace(row, id=f"{self.day} {row.kind} {row.subject} {row.about}".strip())
+        id = f"{self.day} {row.kind} {row.subject} {row.about}".strip()
+        return replace(row, id=id, rests_on=self.text_sources(row.rests_on))
+
+    def text_sources(self, ids: Iterable[str]) -> tuple[str, ...]:
+        """These ids and, for a merged memory that this stage has read, the id that its wording comes from."""
+        sources = (memory.text_sources if (memory := self._memories.get(id)) else (id,) for id in ids)
+        return tuple(dict.fromkeys(chain.from_iterable(sources)))
 
     def retired(self, earlier: Row, reason: str) -> Row:
         return self.following(earlier, status="retired", reason=reason)

@@ -26,6 +26,19 @@ def test_delete_takes_the_text_out_of_all_that_was_derived_from_it(world, model)
     assert "quokka" not in str(world.recalled("quokka5521 locker", state_mode="history", as_of="2025-03-07T00:00Z"))
 
 
+def test_delete_reaches_a_wording_that_a_merge_lent_to_another_memory(world, model):
+    habits = [f"Run {tool} before every commit." for tool in ("pytest", "ruff", "mypy")]
+    ids = daily(world, [habits[0], "Make sure to run pytest prior to committing.", *habits[1:]], type="Habit")
+    model.answers["Judgement"] = lambda data: {
+        "reason": "Alike.",
+        "relation": "repeats" if all("pytest" in note["text"] for note in data.values()) else "independent",
+    }
+    world.sleep(1, 4, **model.settings)
+    assert "prior to" in world.api.patterns()[0]["content"]
+    world.api.delete(ids[1])
+    assert ("prior to" in world.exported(), world.api.get(ids[0])["content"]) == (False, habits[0])
+
+
 def test_deleting_a_pattern_takes_its_text_out_of_the_models_answers(world, model):
     daily(world, RUNS[:3])
     world.sleep(1, 3, **model.settings)

@@ -40,7 +40,9 @@ class ModelReasoner:
 
     def judge(self, older: Memory, newer: Memory, similarity: float) -> Finding | None:
         answer = self._ask(
-            prompts.Judgement, {"older": self._note(older), "newer": self._note(newer)}, [older.id, newer.id]
+            prompts.Judgement,
+            {"older": self._note(older), "newer": self._note(newer)},
+            older.text_sources + newer.text_sources,
         )
         if answer.relation == "independent":
             return None
@@ -52,7 +54,7 @@ class ModelReasoner:
         chosen = {member.id: member for member in (*most_typical(members)[:TYPICAL_SHOWN], *members[-LATEST_SHOWN:])}
         shown = sorted(chosen.values(), key=in_time_order)
         notes = [{"number": number, **self._note(member)} for number, member in enumerate(shown, 1)]
-        answer = self._ask(prompts.Induction, {"notes": notes}, chosen)
+        answer = self._ask(prompts.Induction, {"notes": notes}, _sources(shown))
         if not answer.found:
             return None
         if not set(answer.evidence) <= set(range(1, len(shown) + 1)):
@@ -71,7 +73,7 @@ class ModelReasoner:
     def foresee(self, pattern: Row, evidence: Sequence[Memory]) -> str | None:
         latest = evidence[-LATEST_SHOWN:]
         data = {"pattern": pattern.text, "notes": [self._note(memory) for memory in latest]}
-        answer = self._ask(prompts.Foresight, data, [pattern.subject, *pattern.cites])
+        answer = self._ask(prompts.Foresight, data, [pattern.subject, *pattern.cites, *_sources(latest)])
         if answer.found and self._likeness(answer.intention, evidence).max() < ON_TOPIC:
             raise Rejected("It has nothing to do with the Pattern's evidence.")
         return answer.intention.strip() if answer.found else None
@@ -98,6 +100,10 @@ class ModelReasoner:
         if not text.strip():
             return np.zeros(len(sources), np.float32)
         return likeness(matrix([source.vector for source in sources]) @ self._embedder.embed(text), self._baseline)
+
+
+def _sources(memories: Iterable[Memory]) -> list[str]:
+    return [id for memory in memories for id in memory.text_sources]
 
 
 def _particulars(text: str) -> tuple[object, ...]:

@@ -49,6 +49,12 @@ def clusters_touched(night: Night, also: Iterable[str] = ()) -> list[Row]:
     return night.in_order((found | night.latest("embed_clusters", "cluster", cites=night.changed)).values())
 
 
+def _threshold(background: float, size: int) -> float:
+    grown = math.log1p(size) / math.log1p(BACKGROUND)
+    # A handful of memories may all be one theme, which must not be taken for background.
+    return float(np.clip(background + grown * ABOVE_BACKGROUND, LOOSEST, LOOSEST + grown * (TIGHTEST - LOOSEST)))
+
+
 def _can_be_evidence(memory: Memory) -> bool:
     return not memory.echo and memory.importance >= LOW_IMPORTANCE and memory.standing.closed_as != "merged"
 
@@ -65,8 +71,7 @@ class _Clusters:
     def regroup(self, classification: int, fresh: list[str]) -> pl.DataFrame:
         night, catalogue = self._night, self._night.catalogue(classification)
         background = catalogue.latest(night.day, BACKGROUND)
-        margin = ABOVE_BACKGROUND * math.log1p(len(background)) / math.log1p(BACKGROUND)
-        threshold = float(np.clip(catalogue.typical_likeness(background) + margin, LOOSEST, TIGHTEST))
+        threshold = _threshold(catalogue.typical_likeness(background), len(background))
         fresh = catalogue.known(fresh, night.day)
         most = min(MOST_NEIGHBOURS, NEIGHBOURHOOD // max(1, len(fresh))) + 1
         near = catalogue.nearest(catalogue.vectors(fresh), night.day, most, LOOSEST / 2)

@@ -26,7 +26,7 @@ TOLD_WITHIN = timedelta(days=7)
 @dataclass(frozen=True)
 class Candidates:
     memories: dict[str, Memory]
-    # Relative to the best, which has 1.
+    # Relative to the best stated memory, which has 1.
     word_scores: dict[str, float]
 
 
@@ -76,8 +76,12 @@ def _ids(searches: list[Hits]) -> list[str]:
 def _candidates(memories: Iterable[Memory], scores: dict[str, float], selection: Selection) -> Candidates:
     # The index only suggests. The graph's row decides.
     kept = {memory.id: memory for memory in memories if is_indexed(memory) and selection.covers(memory)}
-    best = max((scores.get(id, 0) for id in kept), default=0) or 1
-    return Candidates(kept, {id: scores[id] / best for id in kept if id in scores})
+    best = (
+        max((scores.get(id, 0) for id in kept if not kept[id].derivation), default=0)
+        or max(scores.values(), default=0)
+        or 1
+    )
+    return Candidates(kept, {id: min(1.0, scores[id] / best) for id in kept if id in scores})
 
 
 def _shared(word: str, its_stem: str) -> str:

@@ -53,16 +53,17 @@ def blend(meaning: Scores, word_scores: Scores) -> Scores:
 
 def sharpen(scores: Scores, memories: Mapping[str, Memory], query: Vector, baseline: float) -> Scores:
     """Discount what all candidates share, and favour what the leaders have that the rest lack."""
-    if len(scores) < weights.CROWD:
+    # A Pattern only repeats its evidence, and would count it twice.
+    ids = [id for id in best(scores) if not memories[id].derivation]
+    if len(ids) < weights.CROWD:
         return scores
-    ids = best(scores)
     vectors = matrix([memories[id].vector for id in ids])
     centre = vectors.mean(axis=0)
     common = unit(centre)
     steer = weights.FEEDBACK * (vectors[: weights.LEADERS].mean(axis=0) - centre)
     steer -= weights.MEANING * weights.COMMON_GROUND * float(likeness(query @ common, baseline)) * common
     shifts = (vectors - centre) @ steer / (1 - baseline)
-    return {id: max(0.0, scores[id] + shift) for id, shift in zip(ids, shifts.tolist(), strict=True)}
+    return scores | {id: max(0.0, scores[id] + shift) for id, shift in zip(ids, shifts.tolist(), strict=True)}
 
 
 def sureness(question: Question, meaning: Scores, best_worded: Memory | None) -> float:
@@ -76,12 +77,13 @@ def share_of(asked: Sequence[str], held: Iterable[str]) -> float:
 
 
 def speaker_of(memory: Memory) -> str | None:
-    found = _SPEAKER.match(memory.text)
+    found = None if memory.derivation else _SPEAKER.match(memory.text)
     return found[1] if found else None
 
 
 def leading_turns(scores: Scores, memories: Mapping[str, Memory]) -> list[Memory]:
-    return [memories[id] for id in best(scores, weights.SEEDS) if speaker_of(memories[id])]
+    stated = [memories[id] for id in best(scores) if not memories[id].derivation]
+    return list(filter(speaker_of, stated[: weights.SEEDS]))
 
 
 def in_conversation(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
@@ -168,13 +170,13 @@ def doubted(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
 
 
 def lift_evidence(scores: Scores, patterns: Sequence[Memory]) -> Scores:
-    """A Pattern that matches draws its weaker evidence part of the way up to itself."""
-    lifted = dict(scores)
-    for pattern in patterns:
-        match = pattern_match(scores, pattern)
-        for id in filter(scores.__contains__, pattern.evidence):
-            lifted[id] = max(lifted[id], scores[id] + weights.EVIDENCE_LIFT * (match - scores[id]))
-    return lifted
+    """A Pattern that matches about as well as anything lifts its evidence, and leaves their order as it is."""
+    best_score = max(scores.values(), default=0.0)
+    matching = [
+        pattern for pattern in patterns if weights.PATTERN_OVER_EVIDENCE * pattern_match(scores, pattern) >= best_score
+    ]
+    evidence = {id for pattern in matching for id in pattern.evidence}
+    return {id: score * (1 + weights.EVIDENCE_LIFT * (id in evidence)) for id, score in scores.items()}
 
 
 def score_patterns(scores: Scores, patterns: Sequence[Memory]) -> Scores:

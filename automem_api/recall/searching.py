@@ -120,7 +120,8 @@ class Searcher:
 
     def _evidence_of(self, patterns: list[Memory]) -> list[Memory]:
         latest = (id for pattern in patterns for id in pattern.evidence[-weights.MOST_EVIDENCE_LIFTED :])
-        return list(self.reader.get(latest).values())
+        # A turn is found through its conversation. What else a Pattern holds of it is mostly chatter.
+        return [memory for memory in self.reader.get(latest).values() if not ranking.speaker_of(memory)]
 
     def _current(
         self, scores: Scores, memories: dict[str, Memory], selection: Selection

@@ -56,7 +56,7 @@ RECENCY_BIAS = 0.1
 
 # A Pattern outranks its evidence only where several pieces match about equally, as they do for a broad question.
 PATTERN_OVER_EVIDENCE = 1.15
-EVIDENCE_LIFT = 0.5
+EVIDENCE_LIFT = 0.1
 MOST_PATTERNS = 2
 MOST_EVIDENCE_LIFTED = 30
 

@@ -22,7 +22,7 @@ def assert_whole(world):
     assert world.recalled("where does Dana live", limit=1, as_of=at(2)) == ["Dana lives in Braga."]
     edited = world.api.recall("5.5 km")[0]["id"]
     assert len(world.api.history(edited)["edits"]) == 1
-    assert any(pattern["cross_domain"] for pattern in world.api.patterns())
+    assert sorted(len(pattern["evidence"]) for pattern in world.api.patterns()) == [4, 5, 6]
     assert len(world.api.nights()) == 6
     world.note(7, "Ran 20 km before breakfast.")
     world.sleep(7)

@@ -1,6 +1,7 @@
 """One Qdrant Edge shard in a folder."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +49,17 @@ class Shard:
             self._shard.update(edge.UpdateOperation.create_field_index(name, params))
         self._shard.flush()
 
+    @cached_property
+    def _some_spaces(self) -> set[object]:
+        """Enough of them to tell whether there is more than one."""
+        return {hit.value for hit in self._shard.facet(edge.FacetRequest("space", limit=2))}
+
     def cursor(self, space: str) -> int:
         found = self._shard.retrieve([cursor_id(space)], with_payload=True, with_vector=False)
         return int(found[0].payload["cursor"]) if found and found[0].payload else 0
 
     def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None:
+        self._some_spaces.add(space)
         if removed:
             self._shard.update(edge.UpdateOperation.delete_points([*swap_ids(space, removed)]))
         upserts = [
@@ -76,8 +83,10 @@ class Shard:
 
         if not search.terms:
             return Hits(nearest(search.vector, DENSE, search.limit), {})
-        # Without a corpus, how rare a word is would be judged across all spaces.
-        rarity = edge.SearchParams(idf=edge.IdfParams(_filter(search.space, [])))
+        # Without a corpus, how rare a word is would be judged across all spaces. With one, a search takes 3 ms more
+        # for each 100,000 points, which a lone space is spared.
+        alone = self._some_spaces <= {search.space}
+        rarity = None if alone else edge.SearchParams(idf=edge.IdfParams(_filter(search.space, [])))
         terms = edge.SparseVector(search.terms, [1.0] * len(search.terms))
         return Hits(
             nearest(search.vector, DENSE, search.limit),

@@ -2,9 +2,11 @@
 FROM python:3.11.13-slim-bookworm AS build
 # hdbscan has no wheel for some platforms.
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential
-RUN python -m venv /opt/automem
+RUN pip install --no-cache-dir uv==0.13.15
 COPY . /source
-RUN /opt/automem/bin/pip install --no-cache-dir "/source[postgres,celery]"
+# Unlike pip, uv heeds the tested versions that pyproject.toml pins.
+RUN UV_PROJECT_ENVIRONMENT=/opt/automem \
+    uv sync --project /source --no-cache --no-dev --no-editable --all-extras --compile-bytecode
 
 FROM python:3.11.13-slim-bookworm
 RUN useradd --create-home --uid 10001 automem \

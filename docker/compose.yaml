@@ -106,6 +106,11 @@ services:
     environment:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set it in docker/.env}
       NEO4J_dbms_usage__report_enabled: "false"
+      # The image's own 512 MB each are meant for trying it out.
+      NEO4J_server_memory_heap_max__size: ${NEO4J_HEAP:-2g}
+      NEO4J_server_memory_pagecache_size: ${NEO4J_PAGE_CACHE:-2g}
+      # By default a write waits for ever for a space that a frozen process has locked.
+      NEO4J_db_lock_acquisition_timeout: 30s
       # DELETE cannot reach the transaction log, so keep as little of it as recovery needs.
       NEO4J_db_tx__log_rotation_retention__policy: keep_none
       NEO4J_db_tx__log_rotation_size: 16MiB

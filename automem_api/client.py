@@ -19,9 +19,7 @@ from automem_core.errors import AutomemError, BadInput, Forbidden, NotFound, Una
 __all__ = ["AutomemError", "BadInput", "Client", "Forbidden", "NotFound", "Unauthorized", "Unavailable"]
 
 DEFAULT_URL = "http://127.0.0.1:8001"
-_ERRORS = {error.status: error for error in (BadInput, Unauthorized, Forbidden, NotFound, Unavailable)} | {
-    413: BadInput
-}
+_ERRORS = {400: BadInput, 401: Unauthorized, 403: Forbidden, 404: NotFound, 413: BadInput, 503: Unavailable}
 
 When = datetime | str
 

@@ -2,7 +2,6 @@
 
 import ipaddress
 import time
-import traceback
 from urllib.parse import urlsplit
 
 import structlog
@@ -18,7 +17,7 @@ from automem_api.metrics import Metrics
 from automem_api.service import Service
 from automem_api.wire.replies import Failure
 from automem_api.wire.values import MAX_BODY_BYTES
-from automem_core.errors import AutomemError, Forbidden
+from automem_core.errors import AutomemError, Forbidden, explained
 
 # They show nothing of any memory, or ask for a token of their own.
 _PUBLIC = ("health", "viewer", "docs", "openapi.json", "backup")
@@ -88,8 +87,7 @@ class Guard:
         except AutomemError as error:
             await failure(error.status, str(error))(scope, receive, send)
         except Exception as error:  # noqa: BLE001 (the last resort)
-            # Without the exception's own message, which can quote a memory.
-            log.error("request failed", error=type(error).__name__, at=traceback.format_tb(error.__traceback__)[-5:])
+            log.error("request failed", cause=explained(error))
             await failure(500, f"Internal error ({type(error).__name__}); see the server's log")(scope, receive, send)
 
     async def _admit(self, request: Request) -> Access | None:

@@ -8,6 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from automem_api.service import Service
 from automem_core.errors import GraphUnavailable
+from automem_core.graph import stored_or
 from automem_core.records import SYSTEM, Totals
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -44,9 +45,9 @@ class Metrics:
     def _from_graph(self) -> Iterator[Metric]:
         service = self._service
         with service.graph.read(SYSTEM) as tx:
-            totals = next(iter(tx.find(Totals)), Totals())
+            totals = stored_or(tx, Totals())
         due = service.graph.spaces(due_by=service.settings.calendar.yesterday(service.clock()))
-        yield GaugeMetricFamily("automem_index_lag_changes", "Changes not yet indexed.", service.follower.total_lag())
+        yield GaugeMetricFamily("automem_index_lag_changes", "Changes not yet indexed.", service.follower.lag())
         yield GaugeMetricFamily("automem_spaces_due", "Spaces with a night to run.", len(due))
         yield CounterMetricFamily("automem_model_calls", "Chat model calls made by nights.", totals.model_calls)
         yield CounterMetricFamily("automem_model_tokens", "Tokens used by those calls.", totals.tokens)

@@ -58,7 +58,7 @@ def _changes(reader: Reader, rows: Sequence[Row]) -> list[Change]:
         is_verdict = row.kind in VERDICTS
         change: Change = {
             "stage": row.stage,
-            "change": row.kind if is_verdict else f"{row.kind} {row.status}",
+            "change": row.change,
             "id": row.subject,
             "content": memory.text if is_verdict else row.text,
             "reason": row.reason,

@@ -1,23 +1,21 @@
-"""Embedding the record again, and reading its texts again."""
+"""Embedding the record again."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from automem_api.access import Access
 from automem_api.index import open_index
 from automem_api.index.follower import Follower
-from automem_api.service import Service
-from automem_api.writing.storing import read_from
 from automem_core.days import Calendar
 from automem_core.embedding import Embedder, open_embedder, projection_for
 from automem_core.errors import IndexUnavailable
-from automem_core.graph import Graph, open_graph, pages
+from automem_core.graph import Graph, open_graph, pages, stored_or
 from automem_core.ledger import writing
 from automem_core.memory import Memory
-from automem_core.records import SYSTEM, Projection, Row
+from automem_core.records import SYSTEM, Row
 from automem_core.settings import Settings
 
 Embedded = TypeVar("Embedded", Memory, Row)
@@ -28,7 +26,7 @@ def reindex(settings: Settings, progress: Callable[[int], None]) -> int:
     graph, embedder = open_graph(settings), open_embedder(settings)
     new = projection_for(embedder)
     with graph.write(SYSTEM) as tx:
-        old = next(iter(tx.find(Projection)), new)
+        old = stored_or(tx, new)
         if old.embedder != new.embedder:
             # Until all is done the vectors are a mixture, which no embedder may open.
             tx.put([replace(old, embedder="two embedders, by an unfinished reindex")])
@@ -40,16 +38,12 @@ def reindex(settings: Settings, progress: Callable[[int], None]) -> int:
                 progress(done)
     with graph.write(SYSTEM) as tx:
         tx.put([new])
-    for projection in (old, new):
-        index = open_index(settings, projection)
-        # The API builds what is missing when the index is back.
-        with suppress(IndexUnavailable):
-            if projection is new:
-                for space in graph.spaces():
-                    Follower(graph, index).catch_up(space.id, patience=None)
-            else:
-                index.drop()
-        index.close()
+    # The API builds what is missing when the index is back.
+    with suppress(IndexUnavailable), closing(open_index(settings, old)) as index:
+        index.drop()
+    with suppress(IndexUnavailable), closing(open_index(settings, new)) as index:
+        for name in graph.counters():
+            Follower(graph, index).catch_up(name, patience=math.inf)
     graph.close()
     return embedded
 
@@ -89,16 +83,3 @@ def embed_again(embedder: Embedder, records: Sequence[Embedded]) -> list[Embedde
 
 def _embedded_text(record: Any) -> str:
     return "" if not record.vector else str(record.content if isinstance(record, Memory) else record.text)
-
-
-def reread(service: Service, access: Access, ids: Sequence[str]) -> list[str]:
-    """Enrich again. Which values the caller once stated is not kept, so only those that were never read are filled."""
-    with service.writing(access) as (ledger, reader):
-        stated = [memory.id for memory in reader.get(ids).values() if not memory.derivation]
-        for memory in ledger.tx.find(Memory, id=stated):
-            reading = read_from(memory.content, None)
-            fields = {"fingerprint": reading["fingerprint"], "valence": memory.valence or reading["valence"]}
-            if memory.type == "Memory":  # AutoMem's word for unclassified.
-                fields |= {name: reading[name] for name in ("type", "confidence", "episodic")}
-            ledger.save([ledger.with_stale_on(replace(memory, **fields))])
-    return stated

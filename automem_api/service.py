@@ -16,7 +16,7 @@ from automem_api.reading import Reader
 from automem_api.writing.recalls import RecallCounter
 from automem_core.days import Clock, system_clock
 from automem_core.embedding import checked_projection, open_embedder
-from automem_core.errors import Unavailable
+from automem_core.errors import explained
 from automem_core.graph import open_graph
 from automem_core.ledger import Ledger, writing
 from automem_core.settings import Settings
@@ -90,18 +90,19 @@ class Service:
         next_sweep = 0.0
         while not stop.wait(TICK_SECONDS):
             with _logged("following the graph"):
-                while self._written:
+                # Not until none is left, which on a busy server is never.
+                for _ in range(len(self._written)):
                     self.follower.catch_up(self._written.pop())
                 if time.monotonic() >= next_sweep:
                     next_sweep = time.monotonic() + SWEEP_SECONDS
-                    if self.follower.sweep():
+                    if not self.follower.sweep():
                         next_sweep = 0.0
 
 
 @contextmanager
 def _logged(work: str) -> Iterator[None]:
-    """Upkeep outlives an outage, and is tried again."""
+    """Upkeep outlives any failure, and is tried again."""
     try:
         yield
-    except Unavailable as error:
-        log.warning("upkeep delayed", work=work, cause=str(error))
+    except Exception as error:  # noqa: BLE001 (nothing else would restart the thread)
+        log.warning("upkeep delayed", work=work, cause=explained(error))

@@ -52,6 +52,7 @@ def running_dagster(settings: Settings, port: int) -> Iterator[DagsterProcesses]
     # Two processes that create the instance's tables at once trip over each other.
     dg.DagsterInstance.from_config(str(home)).dispose()
     environment = os.environ | {"DAGSTER_HOME": str(home), "AUTOMEM_HOME": str(settings.home)}
+    # By module, as `dagster dev` starts them: their scripts need not be on PATH.
     commands = (["dagster_webserver", "--host", "127.0.0.1", "--port", str(port)], ["dagster._daemon", "run"])
     with (home / "dagster.log").open("wb") as log:
         children = [

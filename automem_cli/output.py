@@ -38,6 +38,13 @@ def dump(value: object) -> None:
     print(json.dumps(value, default=str))
 
 
+def answer(value: object, sentence: str, *, as_json: bool) -> None:
+    if as_json:
+        dump(value)
+    else:
+        say(sentence)
+
+
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     shown = Table(
         title=plain(title, "bold") if title else None,

@@ -33,38 +33,32 @@ class SpaceSummary(TypedDict):
 
 
 def summarise(run: Run, slept: dict[str, set[date]]) -> list[SpaceSummary]:
-    summaries: list[SpaceSummary] = []
-    for space, days in sorted(slept.items()):
-        with run.graph.read(space) as tx:
-            end = run.calendar.end_of(max(days))
-            reader = Reader(tx, SECRET, end)
-            nights = [night_report(reader, day, None) for day in sorted(days)]
-            touched = {change["id"] for night in nights for change in night["changes"]}
-            then = Reader(tx, SECRET, end, as_of=end)
+    return [_summary(run, space, sorted(days)) for space, days in sorted(slept.items())]
 
-            def lines(memories: list[Memory]) -> list[dict[str, object]]:
-                return [
-                    {
-                        "id": m.id,
-                        "content": m.text,
-                        "evidence": len(m.evidence),
-                        "confidence": m.confidence,
-                        "due": inferred.derivation_of(m).due,
-                    }
-                    for m in memories
-                    if m.id in touched  # noqa: B023
-                ]
 
-            summaries.append(
-                {
-                    "space": space,
-                    "nights": nights,
-                    "patterns": lines(inferred.current_patterns(then)),
-                    "intentions": lines(inferred.open_intentions(then)),
-                    "timelines": lines(inferred.timelines_within(then, Selection())),
-                }
-            )
-    return summaries
+def _summary(run: Run, space: str, days: list[date]) -> SpaceSummary:
+    end = run.calendar.end_of(days[-1])
+    with run.graph.read(space) as tx:
+        now, then = Reader(tx, SECRET, end), Reader(tx, SECRET, end, as_of=end)
+        nights = [night_report(now, day, None) for day in days]
+        touched = {change["id"] for night in nights for change in night["changes"]}
+        return {
+            "space": space,
+            "nights": nights,
+            "patterns": [_line(m) for m in inferred.current_patterns(then) if m.id in touched],
+            "intentions": [_line(m) for m in inferred.open_intentions(then) if m.id in touched],
+            "timelines": [_line(m) for m in inferred.timelines_within(then, Selection()) if m.id in touched],
+        }
+
+
+def _line(memory: Memory) -> dict[str, object]:
+    return {
+        "id": memory.id,
+        "content": memory.text,
+        "evidence": len(memory.evidence),
+        "confidence": memory.confidence,
+        "due": inferred.derivation_of(memory).due,
+    }
 
 
 def show(summaries: list[SpaceSummary], usage: Counter[str], *, quiet: bool) -> None:
@@ -81,18 +75,10 @@ def show(summaries: list[SpaceSummary], usage: Counter[str], *, quiet: bool) -> 
         if len(summaries) <= MOST_SPACES:
             _show_findings(summary)
     if summaries:
-        calls = counted(usage["model_calls"], "model call")
-        extra = [
-            f"{usage[name]:,} {name.replace('_', ' ')}"
-            for name in ("tokens", "cached_answers", "rejected_answers")
-            if usage[name]
-        ]
-        carried = sum(summary["nights"][-1].get("carried_over", 0) for summary in summaries)
-        say(
-            ", ".join([calls, *extra, *[f"{carried} carried over"] * bool(carried)])
-            + ". `--json` and GET /nights give every change.",
-            "dim",
-        )
+        besides = {name.replace("_", " "): usage[name] for name in ("tokens", "cached_answers", "rejected_answers")}
+        besides["carried over"] = sum(summary["nights"][-1].get("carried_over", 0) for summary in summaries)
+        cost = [counted(usage["model_calls"], "model call"), *(f"{n:,} {what}" for what, n in besides.items() if n)]
+        say(f"{', '.join(cost)}. `--json` and GET /nights give every change.", "dim")
 
 
 def show_forecast(run: Run, forecasts: list[Forecast]) -> None:
@@ -120,24 +106,15 @@ def show_forecast(run: Run, forecasts: list[Forecast]) -> None:
 
 
 def _show_findings(summary: SpaceSummary) -> None:
-    verdicts = [(n["night"], c) for n in summary["nights"] for c in n["changes"] if c["change"] in VERDICTS]
-    _some(
-        "Beliefs",
-        ["Night", "Change", "Memory"],
-        [(day, c["change"], _why(c)) for day, c in reversed(verdicts)],
-        MOST_OTHERS,
-    )
+    changes = [(night["night"], change) for night in summary["nights"] for change in night["changes"]]
+    beliefs = [(day, c["change"], _why(c)) for day, c in reversed(changes) if c["change"] in VERDICTS]
     patterns = [(f"{p['confidence']:.2f}", p["content"]) for p in summary["patterns"]]
+    intentions = [(i["due"] or "", i["content"]) for i in summary["intentions"]]
+    timelines = [(t["evidence"], t["content"]) for t in summary["timelines"]]
+    _some("Beliefs", ["Night", "Change", "Memory"], beliefs, MOST_OTHERS)
     _some("Patterns", ["Confidence", "Pattern"], patterns, MOST_PATTERNS)
-    _some(
-        "Open intentions",
-        ["Due", "Intention"],
-        [(i["due"] or "", i["content"]) for i in summary["intentions"]],
-        MOST_OTHERS,
-    )
-    _some(
-        "Timelines", ["Entries", "Timeline"], [(t["evidence"], t["content"]) for t in summary["timelines"]], MOST_OTHERS
-    )
+    _some("Open intentions", ["Due", "Intention"], intentions, MOST_OTHERS)
+    _some("Timelines", ["Entries", "Timeline"], timelines, MOST_OTHERS)
 
 
 def _why(change: Change) -> str:

@@ -2,22 +2,26 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
-from datetime import date
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from automem_cli import report
 from automem_cli.output import complain, dump, progress, say
 from automem_core.agenda import JOB, catching_up, pending_nights, range_tags
-from automem_core.days import DAY
 from automem_core.errors import NotFound
 from automem_core.records import STAGES
 from automem_core.settings import Settings
 from automem_dagster.stages.forecast import forecast
 from automem_dagster.stages.run import Run
 from automem_dagster.stages.running import Done, Scope
+
+if TYPE_CHECKING:
+    import dagster as dg
 
 
 @dataclass
@@ -32,22 +36,16 @@ def sleep(
     settings: Settings, first: date | None, last: date, space: str | None, *, dry_run: bool, as_json: bool
 ) -> bool:
     """Without a first day, whatever is pending. Returns whether all went well."""
-    run = Run(settings, "")
-    with closing(run.graph):
+    with closing(Run(settings, "forecast")) as run:
         if space and all(known.id != space for known in run.graph.spaces()):
             raise NotFound(f"There is no space named {space!r}")
-        pending = [day for days in pending_nights(run.graph, last, space).values() for day in days]
-        if first:
-            scope = Scope(first, last, space)
-        else:
-            # Idle days at the end are left out, but for a week in which to judge what a model's cap carried over.
-            end = min(last, max(pending, default=last) + 7 * DAY * run.has_model)
-            scope = Scope(*catching_up(pending, end), space, redo=False)
+        scope = Scope(first, last, space) if first else _pending(run, last, space)
         forecasts = forecast(run, scope)
         if dry_run:
-            dump({"dry_run": True, "spaces": list(map(asdict, forecasts))}) if as_json else report.show_forecast(
-                run, forecasts
-            )
+            if as_json:
+                dump({"dry_run": True, "spaces": list(map(asdict, forecasts))})
+            else:
+                report.show_forecast(run, forecasts)
             return True
         slept = Slept()
         if first or forecasts:
@@ -64,6 +62,13 @@ def sleep(
     for failure in slept.failures:
         complain(failure)
     return not slept.failures
+
+
+def _pending(run: Run, last: date, space: str | None) -> Scope:
+    days = [day for days in pending_nights(run.graph, last, space).values() for day in days]
+    # Idle days at the end are left out, but for a week in which to judge what a model's cap carried over.
+    end = min(last, max(days, default=last) + timedelta(weeks=1 if run.has_model else 0))
+    return Scope(*catching_up(days, end), space, redo=False)
 
 
 def _run(settings: Settings, scope: Scope, slept: Slept, steps: int) -> None:
@@ -93,17 +98,18 @@ def _run(settings: Settings, scope: Scope, slept: Slept, steps: int) -> None:
                 tags=range_tags(scope.first, scope.last),
                 raise_on_error=False,
             )
-        slept.run_id = result.run_id
-        for event in result.get_step_failure_events():
-            failure = event.step_failure_data
-            cause = failure.user_failure_data.description if failure.user_failure_data else failure.error_display_string
-            slept.failures.append(f"{event.step_key} failed. {cause}")
-        for check in result.get_asset_check_evaluations():
-            if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR:
-                slept.failures.append(f"{check.asset_key.to_user_string()} failed. {check.description}")
-        if not (result.success or slept.failures):
-            slept.failures.append(
-                f"Dagster run {result.run_id} failed before any stage. Its log in the UI has the cause."
-            )
+        slept.run_id, slept.failures = result.run_id, list(_failures(result))
         if not slept.failures:
             bar.update(task, description="Nights", total=1, completed=1)
+
+
+def _failures(result: "dg.ExecuteInProcessResult") -> Iterator[str]:
+    for event in (failed := result.get_step_failure_events()):
+        failure = event.step_failure_data
+        cause = failure.user_failure_data.description if failure.user_failure_data else failure.error_display_string
+        yield f"{event.step_key} failed. {cause}"
+    for check in result.get_asset_check_evaluations():
+        if not check.passed and check.severity.value == "ERROR":
+            yield f"{check.asset_key.to_user_string()} failed. {check.description}"
+    if not (result.success or failed):
+        yield f"Dagster run {result.run_id} failed before any stage. Its log in the UI has the cause."

@@ -1,5 +1,7 @@
 """Every failure that is reported to a person. Each message names its cause, and each class its HTTP status."""
 
+import traceback
+
 
 class AutomemError(Exception):
     status = 500
@@ -43,3 +45,11 @@ class IndexUnavailable(Unavailable):
 
 class ModelUnavailable(Unavailable):
     pass
+
+
+def explained(error: Exception) -> str:
+    """For a log, which DELETE cannot reach. Any message but our own could quote a memory or a key."""
+    if isinstance(error, AutomemError):
+        return str(error)
+    places = [f"{frame.filename}:{frame.lineno}" for frame in reversed(traceback.extract_tb(error.__traceback__))]
+    return f"Unexpected {type(error).__name__}, at {', from '.join(places[:4])}."

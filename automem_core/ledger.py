@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from automem_core.days import DAY, Calendar
 from automem_core.derived import derive, night_edges
-from automem_core.graph import Graph, Transaction
+from automem_core.graph import Graph, Transaction, stored_or
 from automem_core.memory import Memory, Standing
 from automem_core.records import DERIVED, VERDICTS, Edge, Event, EventKind, Row, Space, Tombstone
 from automem_core.standing import as_they_stood, edges_of
@@ -18,7 +18,7 @@ from automem_core.strength import stale_from
 
 
 def space_of(tx: Transaction, name: str) -> Space:
-    return next(iter(tx.find(Space, id=name)), Space(space=name, id=name))
+    return stored_or(tx, Space(space=name, id=name))
 
 
 @contextmanager

@@ -162,6 +162,11 @@ class Row(Record, frozen=True, kw_only=True):
     def is_live(self) -> bool:
         return self.status in LIVE
 
+    @property
+    def change(self) -> str:
+        """What it did, as reports name it: "merged", "pattern reinforced"."""
+        return self.kind if self.kind in VERDICTS else f"{self.kind} {self.status}"
+
     def blanked(self) -> "Row":
         """Without anything that came from its sources' text."""
         return replace(self, withdrawn=True, text="", title="", reason="", tags=(), vector=b"")
@@ -239,7 +244,7 @@ class Projection(Record, frozen=True, kw_only=True):
 
 
 class Totals(Record, frozen=True, kw_only=True):
-    """What the nights tell the API's metrics."""
+    """What all nights have spent, for the API's metrics. Under a run's id: that run's calls, for its ceiling."""
 
     space: str = SYSTEM
     id: str = "totals"

@@ -12,7 +12,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from automem_core.days import Calendar
 from automem_core.errors import Misconfigured
 
+CHAT_MODEL = "gpt-6-luna"
+
 SleepQuality = Literal["basic", "budget", "normal", "ultimate"]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -44,7 +47,8 @@ class Settings(BaseSettings):
 
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
-    chat_model: str = "gpt-4o-mini"
+    chat_model: str = CHAT_MODEL
+    reasoning_effort: ReasoningEffort | None = None
     model_timeout: float = Field(120, gt=0)
     # The bound keeps secrets from any model, whatever is set.
     model_clearance: int = Field(1, ge=0, le=2)
@@ -60,6 +64,11 @@ class Settings(BaseSettings):
     @property
     def calendar(self) -> Calendar:
         return Calendar(self.timezone, self.first_day)
+
+    @property
+    def effort(self) -> ReasoningEffort | None:
+        """The default model reasons unless told not to. Other models may refuse to be told anything."""
+        return self.reasoning_effort or ("none" if self.chat_model == CHAT_MODEL else None)
 
 
 def revealed(secret: SecretStr | None) -> str | None:

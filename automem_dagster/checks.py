@@ -43,4 +43,6 @@ def results(stage: Stage, causes: dict[str, str], digest: Digest) -> list[dg.Ass
 
 def summary(causes: dict[str, str]) -> str:
     named = [f"Space {space}: {cause}" for space, cause in list(causes.items())[:MOST_NAMED]]
-    return " ".join(named + [f"And {len(causes) - MOST_NAMED} more."] * (len(causes) > MOST_NAMED))
+    if len(causes) > MOST_NAMED:
+        named.append(f"And {len(causes) - MOST_NAMED} more.")
+    return " ".join(named)

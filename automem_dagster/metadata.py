@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from automem_core.memory import PUBLIC
-from automem_core.records import VERDICTS, Row
+from automem_core.records import Row
 from automem_dagster.stages.running import Done
 
 MOST_PREVIEWED = 12
 # Colour and position say nothing for fewer.
 FEWEST_DRAWN = 3
+STOPPED = "Stopped at AUTOMEM_MAX_MODEL_CALLS. The next run goes on from here."
 _ALWAYS = ("spaces", "rows written", "model calls", "tokens")
 
 
@@ -26,6 +27,7 @@ class Digest:
     def __init__(self, preview_clearance: int) -> None:
         self._clearance = preview_clearance
         self.total: Counter[str] = Counter()
+        self.stopped = False
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._seconds: dict[str, float] = defaultdict(float)
         self._previews: dict[str, list[str]] = defaultdict(list)
@@ -33,7 +35,7 @@ class Digest:
 
     def add(self, done: Done) -> None:
         night, usage = done.night.isoformat(), done.report.usage
-        counts = Counter(map(_change, done.rows)) + Counter(
+        counts = Counter(row.change for row in done.rows) + Counter(
             {
                 "rows written": len(done.rows),
                 "stale proposals dropped": done.dropped,
@@ -54,7 +56,7 @@ class Digest:
             frame = done.frame.filter(pl.col("classification") <= self._clearance)
             self._frames[night] = max(frame, self._frames.get(night, frame), key=len)
 
-    def of_night(self, night: str, *, last: bool, stopped: bool) -> dict[str, Any]:
+    def of_night(self, night: str, *, last: bool) -> dict[str, Any]:
         """The last night of a run, which the UI shows first, also has the whole run's counts and its latest work."""
         metadata: dict[str, Any] = dict.fromkeys(_ALWAYS, 0) | self._counts.get(night, {})
         metadata["seconds"] = round(self._seconds.get(night, 0.0), 3)
@@ -73,19 +75,15 @@ class Digest:
             metadata["whole run"] = dg.MetadataValue.json(
                 {**self.total, "seconds": round(sum(self._seconds.values()), 2)}
             )
-            if stopped:
-                metadata["stopped"] = "At AUTOMEM_MAX_MODEL_CALLS. The next run goes on from here."
+            if self.stopped:
+                metadata["stopped"] = STOPPED
         return metadata
-
-
-def _change(row: Row) -> str:
-    return row.kind if row.kind in VERDICTS else f"{row.kind} {row.status}"
 
 
 def _preview_line(row: Row) -> str:
     # DELETE cannot reach Dagster's log, so a text that may quote a memory is shown only where that is public.
     what = (row.text if row.classification == PUBLIC else row.title) or f"id {row.subject[:8]}"
-    return f"| {_plain(row.space)} | {_change(row)} | {_plain(what)} | {len(row.cites)} |"
+    return f"| {_plain(row.space)} | {row.change} | {_plain(what)} | {len(row.cites)} |"
 
 
 def _plain(text: str) -> str:

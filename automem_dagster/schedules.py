@@ -1,6 +1,7 @@
 """The job, and the schedule that runs it each night."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 import dagster as dg
 
@@ -20,11 +21,9 @@ night = dg.define_asset_job(JOB, description="One night or a range of them, for 
 def nightly(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
     """Yesterday's night, and any earlier ones that were missed, in one run for each shard of the spaces."""
     settings = load_settings()
-    last, graph = settings.calendar.yesterday(context.scheduled_execution_time), open_graph(settings)
-    try:
+    last = settings.calendar.yesterday(context.scheduled_execution_time)
+    with closing(open_graph(settings)) as graph:
         first, _ = catching_up([days[0] for days in pending_nights(graph, last).values()], last)
-    finally:
-        graph.close()
     for shard in range(settings.night_shards):
         # Not a redo: one space's old import must not replay the other spaces' nights.
         config = {"redo": False, "shard": shard, "shards": settings.night_shards}

@@ -9,6 +9,7 @@ import argparse
 import http.client
 import json
 import logging
+import math
 import os
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def timed(call, items):
 def fill(service, size):
     """Up to the size, and then until the index is level and optimised, as it is on a server that has been running."""
     corpus.fill(service, size)
-    service.follower.catch_up(SPACE, patience=None)
+    service.follower.catch_up(SPACE, patience=math.inf)
     service.follower.sweep()
     while getattr(service.index, "is_optimising", False):
         time.sleep(1)

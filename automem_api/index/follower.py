@@ -1,5 +1,6 @@
 """Keeps the index level with the graph, by following each space's change counter."""
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -21,10 +22,12 @@ PATIENCE_SECONDS = 5.0
 
 def advance(graph: Graph, space: str, cursor: int, counter: int) -> tuple[list[Point], list[str], int]:
     """The next page of changes: the points to write, the ids to remove, and the cursor after them."""
+    # By number, not by what is found: on Neo4j a memory can get a later number while it is being read.
+    reached = min(counter, cursor + PAGE)
+    page = Range(above=cursor, at_most=reached)
     with graph.read(space) as tx:
-        memories = tx.find(Memory, change=Range(above=cursor, at_most=counter), order=["change"], limit=PAGE)
-        reached = memories[-1].change if len(memories) == PAGE else counter
-        deleted = [id for (id,) in tx.values(Tombstone, ["id"], change=Range(above=cursor, at_most=reached))]
+        memories = tx.find(Memory, change=page)
+        deleted = [id for (id,) in tx.values(Tombstone, ["id"], change=page)]
     points = [point_of(memory) for memory in memories if is_indexed(memory)]
     return points, deleted + [memory.id for memory in memories if not is_indexed(memory)], reached
 
@@ -34,42 +37,42 @@ class Follower:
         self._graph = graph
         self.index = index
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        # Only a hint for the background sweep. The index itself says how far it is.
-        self._level_at: dict[str, int] = {}
+        # Only a hint, for the sweep and the metrics. The index itself says how far it is.
+        self._reached: dict[str, int] = {}
 
-    def catch_up(self, space: str, patience: float | None = PATIENCE_SECONDS) -> None:
+    def catch_up(self, space: str, patience: float = PATIENCE_SECONDS) -> None:
         """Returns when everything written before the call is in the index."""
-        began = time.monotonic()
-        with self._watching():
-            counter = self._graph.counter(space)
-            while not self._step(space, counter):
-                if patience is not None and time.monotonic() - began > patience:
-                    raise IndexUnavailable("The index is being rebuilt.")
-        self._level_at[space] = counter
+        if not self._follow(space, time.monotonic() + patience):
+            raise IndexUnavailable("The index is being rebuilt.")
 
     def rebuild(self, space: str) -> None:
         with self._locks[space]:
             self.index.clear(space)
-        self.catch_up(space, patience=None)
+        self.catch_up(space, patience=math.inf)
 
-    def lag(self, space: str) -> int:
-        return max(0, self._graph.counter(space) - self.index.cursor(space))
-
-    def sweep(self) -> int:
-        """Follow the spaces that changed unasked, as by a night, for a while. Returns the changes left to follow."""
-        spaces, began = self._graph.spaces(), time.monotonic()
+    def sweep(self) -> bool:
+        """For a while, follows the spaces that changed unasked, as by a night. Returns whether it got through them."""
+        counters, deadline = self._graph.counters(), time.monotonic() + PATIENCE_SECONDS
+        behind = [space for space, counter in counters.items() if self._reached.get(space) != counter]
+        if not all(time.monotonic() < deadline and self._follow(space, deadline) for space in behind):
+            return False
+        # Whatever has been written meanwhile: a busy server is never quite level.
         with self._watching():
-            for space in spaces:
-                if self._level_at.get(space.id) != space.counter and time.monotonic() - began < PATIENCE_SECONDS:
-                    self.catch_up(space.id)
-            if not (behind := self.total_lag()):
-                self.index.tend(sum(space.counter for space in spaces))
-        return behind
+            self.index.tend(sum(counters.values()))
+        return True
 
-    def total_lag(self) -> int:
-        return sum(max(0, space.counter - self._level_at.get(space.id, 0)) for space in self._graph.spaces())
+    def lag(self) -> int:
+        return sum(max(0, counter - self._reached.get(space, 0)) for space, counter in self._graph.counters().items())
 
-    def _step(self, space: str, counter: int) -> bool:
+    def _follow(self, space: str, deadline: float) -> bool:
+        counter = self._graph.counter(space)
+        with self._watching():
+            while self._step(space, counter) < counter:
+                if time.monotonic() > deadline:
+                    return False
+        return True
+
+    def _step(self, space: str, counter: int) -> int:
         with self._locks[space]:
             cursor = self.index.cursor(space)
             if cursor > counter and cursor > self._graph.counter(space):
@@ -79,12 +82,14 @@ class Follower:
             if cursor < counter:
                 points, removed, cursor = advance(self._graph, space, cursor, counter)
                 self.index.apply(space, points, removed, cursor)
-        return cursor >= counter
+            self._reached[space] = cursor
+        return cursor
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
         try:
             yield
         except IndexUnavailable:
-            self._level_at.clear()
+            # It may come back empty.
+            self._reached.clear()
             raise

@@ -1,4 +1,7 @@
-"""A memory as the index holds it, and a selection as the index filters by it."""
+"""A memory as the index holds it, and a selection as the index filters by it.
+
+An index is rebuilt only when its name changes, so a change to a point's layout must change that name too.
+"""
 
 import hashlib
 import re

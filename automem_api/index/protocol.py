@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 DENSE, SPARSE = "meaning", "words"
 # Payloads hold numbers and a space's name, never a memory's text. Every field is indexed.
@@ -83,3 +83,8 @@ def swap_ids(space: str, ids: Sequence[object]) -> list[str]:
     """Memory ids to point ids, and back. Two spaces can hold the same memory id, if both imported it."""
     mask = int(cursor_id(space)[-12:], 16)
     return [f"{id[:-12]}{int(id[-12:], 16) ^ mask:012x}" for id in map(str, ids)]
+
+
+def scores_of(space: str, found: Sequence[Any]) -> dict[str, float]:
+    """Either engine's scored points, by memory id."""
+    return dict(zip(swap_ids(space, [point.id for point in found]), (point.score for point in found), strict=True))

@@ -20,6 +20,7 @@ from automem_api.index.protocol import (
     Point,
     Search,
     cursor_id,
+    scores_of,
     swap_ids,
 )
 from automem_core.errors import IndexUnavailable
@@ -29,6 +30,8 @@ TIMEOUT_SECONDS = 5
 # After a time-out, calls fail at once for this long. Recalls that each waited in turn would tie up every thread of
 # the API, and so hold up writes too.
 RESPITE_SECONDS = 10
+# Qdrant takes 32 MB in a request, and a point with the most tags, words and dimensions allowed comes to under 1 MB.
+POINTS_PER_REQUEST = 32
 CONFLICT = 409
 
 
@@ -59,6 +62,7 @@ class ServerIndex:
             )
             for id, point in zip(swap_ids(space, [point.id for point in points]), points, strict=True)
         ]
+        # Last, so that it claims nothing that is not there.
         upserts.append(models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": cursor}))
         # A process that is slower than another must not undo what that one has applied since.
         not_newer = models.FieldCondition(key="cursor", range=models.Range(lte=cursor))
@@ -66,7 +70,9 @@ class ServerIndex:
             if removed:
                 gone = models.HasIdCondition(has_id=[*swap_ids(space, removed)])
                 self._client.delete(self._collection, models.Filter(must=[gone, not_newer]))
-            self._client.upsert(self._collection, upserts, update_filter=models.Filter(must=[not_newer]))
+            for start in range(0, len(upserts), POINTS_PER_REQUEST):
+                some = upserts[start : start + POINTS_PER_REQUEST]
+                self._client.upsert(self._collection, some, update_filter=models.Filter(must=[not_newer]))
 
     def search(self, search: Search) -> Hits:
         where = _filter(search.space, search.conditions)
@@ -82,12 +88,7 @@ class ServerIndex:
             )
         with self._opened():
             replies = self._client.query_batch_points(self._collection, requests)
-        arms = [
-            dict(
-                zip(swap_ids(search.space, [p.id for p in reply.points]), (p.score for p in reply.points), strict=True)
-            )
-            for reply in replies
-        ]
+        arms = [scores_of(search.space, reply.points) for reply in replies]
         return Hits(arms[0], arms[1] if search.terms else {})
 
     def count(self, space: str, conditions: Sequence[Condition]) -> int:

@@ -18,6 +18,7 @@ from automem_api.index.protocol import (
     Point,
     Search,
     cursor_id,
+    scores_of,
     swap_ids,
 )
 
@@ -78,8 +79,7 @@ class Shard:
 
         def nearest(vector: Any, using: str, limit: int, params: edge.SearchParams | None = None) -> dict[str, float]:
             request = edge.QueryRequest(limit, query=edge.Query.Nearest(vector, using), filter=where, params=params)
-            found = self._shard.query(request)
-            return dict(zip(swap_ids(search.space, [p.id for p in found]), (p.score for p in found), strict=True))
+            return scores_of(search.space, self._shard.query(request))
 
         if not search.terms:
             return Hits(nearest(search.vector, DENSE, search.limit), {})

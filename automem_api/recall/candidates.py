@@ -37,11 +37,8 @@ def from_index(
         if reader.as_of and not among.current_only:
             among = replace(among, end=min(among.end or reader.as_of, reader.as_of))
         conditions = conditions_of(among, reader.clearance, reader.at, old_links=old_links)
-        return index.search(
-            Search(
-                space, vector.tolist(), [*{*map(term_of, question.keywords)}], conditions, limit, weights.WORDS_DEPTH
-            )
-        )
+        terms = list({term_of(keyword) for keyword in question.keywords})
+        return index.search(Search(space, vector.tolist(), terms, conditions, limit, weights.WORDS_DEPTH))
 
     searches = [search(selection, size)]
     if question.period and not (selection.start or selection.end):
@@ -76,11 +73,8 @@ def _ids(searches: list[Hits]) -> list[str]:
 def _candidates(memories: Iterable[Memory], scores: dict[str, float], selection: Selection) -> Candidates:
     # The index only suggests. The graph's row decides.
     kept = {memory.id: memory for memory in memories if is_indexed(memory) and selection.covers(memory)}
-    best = (
-        max((scores.get(id, 0) for id in kept if not kept[id].derivation), default=0)
-        or max(scores.values(), default=0)
-        or 1
-    )
+    best_stated = max((scores.get(id, 0) for id in kept if not kept[id].derivation), default=0)
+    best = best_stated or max(scores.values(), default=0) or 1
     return Candidates(kept, {id: min(1.0, scores[id] / best) for id in kept if id in scores})
 
 

@@ -14,12 +14,12 @@ from automem_core.days import DAY
 from automem_core.embedding import Vector, likeness, matrix, unit
 from automem_core.memory import Memory
 from automem_core.strength import strength
+from automem_core.text.grammar import split_speaker
 from automem_core.text.keywords import keywords, words
 from automem_core.text.sameness import interchangeable
 
 Scores = dict[str, float]
 
-_SPEAKER = re.compile(r"(?:\[[^\]]{1,40}\] )?([^\W\d_][\w.'-]*(?: [\w.'-]+){0,2}): ")
 _LAPSED = re.compile(r"\b(?:used to|no longer|any ?more)\b", re.I)
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|last|next|since|weeks?|weekend|months?|years?"
@@ -77,8 +77,7 @@ def share_of(asked: Sequence[str], held: Iterable[str]) -> float:
 
 
 def speaker_of(memory: Memory) -> str | None:
-    found = None if memory.derivation else _SPEAKER.match(memory.text)
-    return found[1] if found else None
+    return None if memory.derivation else split_speaker(memory.text)[0]
 
 
 def leading_turns(scores: Scores, memories: Mapping[str, Memory]) -> list[Memory]:

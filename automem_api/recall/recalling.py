@@ -63,7 +63,9 @@ def recall(service: Service, reader: Reader, space: str, request: RecallRequest,
     if request.auto_decompose and len(texts) == 1:
         texts = parts_of(texts[0])
     windowed = bool(selection.start or selection.end)
-    questions = [read_question(text, now, with_time=not windowed) for text in texts or [""] * bool(request.embedding)]
+    if request.embedding and not texts:
+        texts = [""]
+    questions = [read_question(text, now, with_time=not windowed) for text in texts]
     vectors = _vectors(searcher, questions, request)
     sort = request.sort or ("time_desc" if windowed and not questions else "score")
     most = request.offset + request.limit
@@ -200,6 +202,5 @@ def _prioritised(reader: Reader, hits: list[Hit], request: RecallRequest, select
         return hits
     top = 1 + max((hit.score for hit in hits), default=0.0)
     first = {memory.id: Hit(memory, top, "priority_id") for memory in wanted}
-    return [*first.values(), *(hit for hit in hits if hit.memory.id not in first)][
-        : max(len(hits), len(first), request.limit)
-    ]
+    ranked = [*first.values(), *(hit for hit in hits if hit.memory.id not in first)]
+    return ranked[: max(len(hits), len(first), request.limit)]

@@ -71,11 +71,8 @@ class Searcher:
         for id, paraphrases in kept.items():
             matched = replaced[id].id if id in replaced else id
             hit = Hit(memories[id], scores[id], "vector", question.text, boost=boosts[id], paraphrases=paraphrases)
-            hit.meaning, hit.words, hit.replaces = (
-                meaning.get(matched, 0.0),
-                word_scores.get(matched, 0.0),
-                replaced.get(id),
-            )
+            hit.meaning, hit.words = meaning.get(matched, 0.0), word_scores.get(matched, 0.0)
+            hit.replaces = replaced.get(id)
             if hit.replaces:
                 hit.match_type = "state_replacement"
             elif self.degraded or weights.WORDS * hit.words > weights.MEANING * hit.meaning:

@@ -1,13 +1,15 @@
+import math
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from automem_api.health import graph_count, health_of, index_count
-from automem_api.reindexing import reembed, reread
+from automem_api.reindexing import reembed
 from automem_api.routes.needs import ADMIN, Api, Caller
 from automem_api.wire import reports
 from automem_api.wire.bodies import Ids, Reembedding, Sync
+from automem_api.writing.editing import reread
 from automem_core.errors import BadInput, Forbidden
 from automem_core.graph import Range
 from automem_core.memory import Memory
@@ -56,7 +58,7 @@ def reembed_space(
 def sync(service: Api, access: Caller, asked: Annotated[Sync, Body(default_factory=Sync)]) -> reports.Synced:
     """Compare this space's index with the graph, and rebuild it if they differ or `rebuild` is set."""
     if not asked.dry_run:
-        service.follower.catch_up(access.space, patience=None)
+        service.follower.catch_up(access.space, patience=math.inf)
     memories, vectors = graph_count(service, access), index_count(service, access)
     status = "dry_run" if asked.dry_run else "complete" if asked.rebuild or memories != vectors else "already_synced"
     if status == "complete":

@@ -1,6 +1,6 @@
 import time
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
@@ -57,9 +57,9 @@ def snapshot(
 ) -> reports.Snapshot:
     """The most important memories, and the edges among them. A limit of 0 means all."""
     began = time.perf_counter()
-    where = {"importance": Range(at_least=min_importance), "timestamp": Range(at_least=since)} | (
-        {"type": types} if types else {}
-    )
+    where: dict[str, Any] = {"importance": Range(at_least=min_importance), "timestamp": Range(at_least=since)}
+    if types:
+        where["type"] = types
     with service.reading(access) as reader:
         found = {m.id: m for m in reader.find(**where, order=["-importance", "-timestamp"], limit=limit or MOST_NODES)}
         edges = [drawing.line(edge) for edge in reader.edges(source=list(found)) if edge.target in found]

@@ -94,7 +94,7 @@ def delete_by_tag(service: Api, access: Caller, tags: SomeTags) -> replies.Delet
 @router.get("/memory/{memory_id}")
 def get(service: Api, access: Caller, memory_id: MemoryId, as_of: AsOf = None) -> replies.OneMemory:
     """One memory, current or closed."""
-    service.recalls.flush()
+    service.recalls.try_flush(access.space)
     with service.reading(access, as_of) as reader:
         return {"status": "success", "memory": record(reader.one(memory_id), reader.at)}
 

@@ -1,16 +1,18 @@
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 
 from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
 
+from automem_api import archive
 from automem_api.access import space_name
 from automem_api.routes.needs import ADMIN, Api, Caller
-from automem_api.transfer import archive
 from automem_api.wire.bodies import Import, Restoration
 from automem_api.wire.replies import Imported
 from automem_api.writing import storing
-from automem_core.errors import Forbidden
+from automem_core.errors import Forbidden, Unavailable
+from automem_core.memory import SECRET
 
 router = APIRouter(tags=["Moving in and out"])
 
@@ -20,6 +22,8 @@ _GZIP = 16 + zlib.MAX_WBITS
 @router.post("/import")
 def import_memories(service: Api, access: Caller, batch: Import) -> Imported:
     """Store memories under ids of the caller's choosing. An id that is there already is skipped."""
+    if access.clearance < SECRET:
+        raise Forbidden("An import tells which ids are taken, so it takes a token with clearance 3")
     stored = storing.store(
         service, access, storing.not_yet_imported(service, access, batch.memories), merge=batch.merge
     )
@@ -41,7 +45,9 @@ def import_memories(service: Api, access: Caller, batch: Import) -> Imported:
 def backup(service: Api, request: Request) -> StreamingResponse:
     """Everything, as a gzipped archive: every space or, with `X-Space`, that one. It takes the admin token alone."""
     only = space_name(request.headers["x-space"]) if "x-space" in request.headers else None
-    service.recalls.flush()
+    # A full disk is when a backup is wanted most.
+    with suppress(Unavailable):
+        service.recalls.flush()
     name = f"automem-backup-{service.clock():%Y%m%d_%H%M%S}.jsonl.gz"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(

@@ -29,26 +29,30 @@ def edit(service: Service, access: Access, id: str, changes: Edit) -> None:
         after = replace(before, **fields)
         access.may_write(after.classification)
 
-        if (after.content, after.tags) != (before.content, before.tags) or (
-            "tags" in fields and after.tags != before.all_tags
-        ):
+        # Tags that a merge brought are not the memory's own, but an edit can take them off all the same.
+        retagged = "tags" in fields and not after.tags == before.tags == before.all_tags
+        if retagged or after.content != before.content:
             tags = before.all_tags if "tags" in fields else ()
             previous = Version(content=before.content, tags=tags, classification=before.classification)
-            ledger.tx.put(
-                [
-                    Event(
-                        space=access.space,
-                        id=str(uuid.uuid4()),
-                        kind="edited",
-                        subject=id,
-                        at=reader.at,
-                        previous=previous,
-                    )
-                ]
-            )
+            event_id = str(uuid.uuid4())
+            event = Event(space=access.space, id=event_id, kind="edited", subject=id, at=reader.at, previous=previous)
+            ledger.tx.put([event])
         if after.t_invalid != before.t_invalid:
             ledger.note("closed", id, after.t_invalid or before.t_invalid or reader.at)
         _save(ledger, before, after, reworded="content" in fields)
+
+
+def reread(service: Service, access: Access, ids: Sequence[str]) -> list[str]:
+    """Enrich again. Which values the caller once stated is not kept, so only those that were never read are filled."""
+    with service.writing(access) as (ledger, reader):
+        stated = [memory.id for memory in reader.get(ids).values() if not memory.derivation]
+        for memory in ledger.tx.find(Memory, id=stated):
+            reading = read_from(memory.content, None)
+            fields = {"fingerprint": reading["fingerprint"], "valence": memory.valence or reading["valence"]}
+            if memory.type == "Memory":  # AutoMem's word for unclassified.
+                fields |= {name: reading[name] for name in ("type", "confidence", "episodic")}
+            ledger.save([ledger.with_stale_on(replace(memory, **fields))])
+    return stated
 
 
 def _fields(memory: Memory, changes: Edit) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from automem_cli.output import InSpace, Json, complain, dump, say, table
+from automem_cli.output import InSpace, Json, answer, complain, dump, say, table
 from automem_core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -69,9 +69,8 @@ def edit(
     with _client(space) as client:
         client.edit(id, **body)
         memory = client.get(id)
-    dump({"status": "success", "memory_id": memory["id"], "memory": memory}) if json else say(
-        f"Edited {id}: {memory['content']}"
-    )
+    reply = {"status": "success", "memory_id": memory["id"], "memory": memory}
+    answer(reply, f"Edited {id}: {memory['content']}", as_json=json)
 
 
 def recall(

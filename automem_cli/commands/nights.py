@@ -61,8 +61,8 @@ def rewind(
     from automem_dagster.stages.run import Run
 
     settings = load_settings()
-    first, run = _ended_day(day, settings.calendar), Run(settings, "rewind")
-    with closing(run.graph):
+    first = _ended_day(day, settings.calendar)
+    with closing(Run(settings, "rewind")) as run:
         names = [s.id for s in run.graph.spaces() if space in (None, s.id) and s.sealed and s.sealed >= first]
         if names and not yes:
             typer.confirm(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from automem_cli.output import Json, dump, errors, say, table
+from automem_cli.output import Json, answer, dump, errors, say, table
 from automem_core.days import system_clock
 
 if TYPE_CHECKING:
@@ -48,12 +48,8 @@ def list_(json: Json = False) -> None:
     with _graph() as graph:
         tokens = list_tokens(graph)
     if json:
-        dump(
-            [
-                {name: getattr(t, name) for name in ("name", "spaces", "clearance", "created_at", "revoked_at")}
-                for t in tokens
-            ]
-        )
+        shown = ("name", "spaces", "clearance", "created_at", "revoked_at")
+        dump([{name: getattr(token, name) for name in shown} for token in tokens])
     else:
         rows = [
             (t.name, ", ".join(t.spaces), t.clearance, t.created_at.date(), t.revoked_at.date() if t.revoked_at else "")
@@ -69,7 +65,7 @@ def revoke(name: Name, json: Json = False) -> None:
 
     with _graph() as graph:
         revoke_token(graph, name, system_clock())
-    dump({"name": name, "revoked": True}) if json else say(f"Revoked {name}.")
+    answer({"name": name, "revoked": True}, f"Revoked {name}.", as_json=json)
 
 
 @contextmanager

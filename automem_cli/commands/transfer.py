@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from automem_cli.output import Json, complain, counted, dump, progress, say
+from automem_cli.output import Json, answer, complain, counted, dump, progress, say
 from automem_core.days import Calendar, system_clock
 from automem_core.errors import BadInput, Misconfigured, Unavailable
 
@@ -47,7 +47,8 @@ def import_(
             continue
         total += 1
         days |= _day_of(item, settings.calendar)
-        archived |= {item.body["data"]["space"]} if item.kind == "archived" else set()
+        if item.kind == "archived":
+            archived.add(item.body["data"]["space"])
     for problem in problems[:MOST_PROBLEMS_SHOWN]:
         complain(f"{file.name}, {problem}")
     bad = sum(problem.fatal for problem in problems)
@@ -104,7 +105,7 @@ def export(
     finally:
         draft.unlink(missing_ok=True)
     size = file.stat().st_size
-    dump({"file": file, "bytes": size}) if json else say(f"Wrote {file} ({size:,} bytes).")
+    answer({"file": file, "bytes": size}, f"Wrote {file} ({size:,} bytes).", as_json=json)
 
 
 def reindex(json: Json = False) -> None:
@@ -125,9 +126,8 @@ def reindex(json: Json = False) -> None:
         task = bar.add_task("Reindexing", total=None)
         embedded = rebuild(settings, lambda done: bar.advance(task, done))
         bar.update(task, total=1, completed=1)
-    dump({"embedded": embedded}) if json else say(
-        f"The index is rebuilt. {counted(embedded, 'text')} had to be embedded again."
-    )
+    told = f"The index is rebuilt. {counted(embedded, 'text')} had to be embedded again."
+    answer({"embedded": embedded}, told, as_json=json)
 
 
 def _day_of(item: "Item", calendar: Calendar) -> set[date]:
@@ -136,11 +136,13 @@ def _day_of(item: "Item", calendar: Calendar) -> set[date]:
 
 
 def _report(totals: Counter[str], backfill: dict[str, date] | None, space: str | None, *, is_archive: bool) -> None:
-    told = [f"Imported {counted(totals['stored'], *(['record'] if is_archive else ['memory', 'memories']))}"]
-    told += [counted(totals["edges"], "edge")] * bool(totals["edges"])
-    told += [f"{totals['merged']:,} repeated another, and confirmed it"] * bool(totals["merged"])
-    told += [f"{totals['skipped']:,} already there"] * bool(totals["skipped"])
-    say("; ".join(told) + ".")
+    stored = counted(totals["stored"], "record") if is_archive else counted(totals["stored"], "memory", "memories")
+    besides = {
+        "edges": counted(totals["edges"], "edge"),
+        "merged": f"{totals['merged']:,} repeated another, and confirmed it",
+        "skipped": f"{totals['skipped']:,} already there",
+    }
+    say("; ".join([f"Imported {stored}", *(told for name, told in besides.items() if totals[name])]) + ".")
     if backfill:
         command = f"automem night --from {backfill['from']} --to {backfill['to']}"
         say(f"To learn from them, backfill their nights: {command}{f' --space {space}' if space else ''}")

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import ijson
 
-from automem_api.transfer.archive import FORMAT, read_record
+from automem_api.archive import FORMAT, read_record
 from automem_cli.importing.automem_backup import read_backup
 from automem_cli.importing.items import Item, Problem
 from automem_cli.importing.records import RecordReader

@@ -67,21 +67,16 @@ class RecordReader:
         text = str(value).strip()
         if epoch := _EPOCH.fullmatch(text):
             return datetime.fromtimestamp(float(text) / (1000 if epoch[2] else 1), UTC)
-        day_first = (
-            [False]
-            if _YEAR_FIRST.match(text) or text.isdigit()
-            else [True, False]
-            if self._day_first is None
-            else [self._day_first]
-        )
+        day_first = False if _YEAR_FIRST.match(text) or text.isdigit() else self._day_first
         try:
             readings = [
-                {parser.parse(text, default=d, dayfirst=first, tzinfos=_zone) for d in _DEFAULTS} for first in day_first
+                {parser.parse(text, default=default, dayfirst=order, tzinfos=_zone) for default in _DEFAULTS}
+                for order in ([True, False] if day_first is None else [day_first])
             ]
-        except (ValueError, OverflowError) as error:
-            raise ValueError(
-                f"{name}: cannot read {text!r} as a date. {error if isinstance(error, _UnknownZone) else ''}".strip()
-            ) from None
+        except _UnknownZone as error:
+            raise ValueError(f"{name}: cannot read {text!r} as a date. {error}") from None
+        except (ValueError, OverflowError):
+            raise ValueError(f"{name}: cannot read {text!r} as a date.") from None
         if any(len(reading) > 1 for reading in readings):
             raise ValueError(f"{name}: {text!r} lacks its year, month or day")
         if readings[0] != readings[-1]:

@@ -8,7 +8,7 @@ from automem_core.graph.sqlite import SqliteGraph
 from automem_core.memory import Record
 from automem_core.settings import Settings
 
-__all__ = ["Containing", "Graph", "Range", "Transaction", "count", "open_graph", "pages"]
+__all__ = ["Containing", "Graph", "Range", "Transaction", "count", "open_graph", "pages", "stored_or"]
 
 
 def open_graph(settings: Settings) -> Graph:
@@ -18,6 +18,11 @@ def open_graph(settings: Settings) -> Graph:
     from automem_core.graph.neo4j import Neo4jGraph  # The driver is slow to import.
 
     return Neo4jGraph(settings.neo4j_uri, settings.neo4j_username, settings.neo4j_password.get_secret_value())
+
+
+def stored_or(tx: Transaction, default: R) -> R:
+    """The stored record with this one's id or, if there is none, this one."""
+    return next(iter(tx.find(type(default), id=default.id)), default)
 
 
 def count(tx: Transaction, record: type[Record], /, **where: Any) -> int:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DatabaseError, DriverError, TransientError
+from neo4j.exceptions import ConfigurationError, DriverError, Neo4jError
 
 from automem_core.errors import GraphUnavailable, Misconfigured
 from automem_core.graph.protocol import Containing, R, Transaction
@@ -26,6 +26,8 @@ from automem_core.records import FORMAT_VERSION, RELATIONS, Edge, Space
 
 # Short, so that a stopped server means a prompt 503.
 CONNECT_SECONDS = 3
+# The server ends a write after this long. A process that froze, or lost its network, would hold its lock for ever.
+WRITE_SECONDS = 600
 _EDGES = TABLES[Edge]
 # Neo4j locks what a transaction writes to, until it ends.
 _LOCK = "MERGE (lock:Lock {space: $space}) SET lock.held = true REMOVE lock.held"
@@ -63,7 +65,7 @@ class Neo4jGraph:
 
     @contextmanager
     def write(self, space: str) -> Iterator[Transaction]:
-        with self._session() as session, session.begin_transaction() as tx:
+        with self._session() as session, session.begin_transaction(timeout=WRITE_SECONDS) as tx:
             tx.run(_LOCK, space=space).consume()
             yield _Transaction(tx.run, space)
 
@@ -75,6 +77,11 @@ class Neo4jGraph:
             with self.write(space):
                 self._whole[space] = counter
         return int(counter)
+
+    def counters(self) -> dict[str, int]:
+        with self._session() as session:
+            # As one row, which the driver reads many times faster than thousands.
+            return dict(session.run("MATCH (n:Space) RETURN collect([n.id, n.counter])").value()[0])
 
     def spaces(self, due_by: date | None = None) -> list[Space]:
         with self._session() as session:
@@ -92,10 +99,13 @@ class Neo4jGraph:
         try:
             with self._driver.session(fetch_size=-1) as session:
                 yield session
-        except AuthError as error:
-            raise Misconfigured("Neo4j refused NEO4J_USERNAME and NEO4J_PASSWORD") from error
-        except (DriverError, TransientError, DatabaseError) as error:
-            raise GraphUnavailable(f"Neo4j is not available: {str(error).splitlines()[0]}") from error
+        except (DriverError, Neo4jError) as error:
+            code = (error.code or "") if isinstance(error, Neo4jError) else ""
+            if code.startswith("Neo.ClientError.Security."):
+                raise Misconfigured(f"Neo4j refused NEO4J_USERNAME and NEO4J_PASSWORD ({code})") from error
+            # Client errors too: Neo4j calls it one when it shuts down, times out or runs out of memory. Their
+            # messages can quote a value.
+            raise GraphUnavailable(f"Neo4j is not available: {code or str(error).splitlines()[0]}") from error
 
 
 class _Transaction:
@@ -107,20 +117,18 @@ class _Transaction:
         self, record: type[R], /, *, order: Sequence[str] = (), limit: int | None = None, offset: int = 0, **where: Any
     ) -> list[R]:
         table = TABLES[record]
-        match, parameters = self._match(table, where)
         sort = ", ".join(f"n.{name[1:]} DESC" if name.startswith("-") else f"n.{name}" for name in order)
         page = f"{sort and f'ORDER BY {sort}'} SKIP $offset {'' if limit is None else 'LIMIT $limit'}"
-        query = f"{match} WITH n {page} RETURN n.body{', n.vector' * table.has_vector}"
-        return [decode(record, *cells) for cells in self._run(query, parameters, offset=offset, limit=limit)]
+        ending = f"WITH n {page} RETURN n.body{', n.vector' * table.has_vector}"
+        found = (decode(record, *cells) for cells in self._query(table, where, ending, offset=offset, limit=limit))
+        # A scan can meet a node twice, if a write moves it along the index meanwhile.
+        return list({one.id: one for one in found}.values())
 
     def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
-        match, parameters = self._match(TABLES[record], where)
-        query = f"{match} RETURN {', '.join(f'n.{name}' for name in columns)}"
-        return [tuple(cells) for cells in self._run(query, parameters)]
+        return self._query(TABLES[record], where, f"RETURN {', '.join(f'n.{name}' for name in columns)}")
 
     def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
-        match, parameters = self._match(TABLES[record], where)
-        return {cells[0]: cells[1] for cells in self._run(f"{match} RETURN n.{column}, count(n)", parameters)}
+        return dict(self._query(TABLES[record], where, f"RETURN n.{column}, count(n)"))
 
     def put(self, records: Iterable[Record]) -> None:
         for table, group in by_table(records).items():
@@ -137,8 +145,14 @@ class _Transaction:
             self._run(query, rows=rows).consume()
 
     def remove(self, record: type[Record], /, **where: Any) -> None:
-        match, parameters = self._match(TABLES[record], where)
-        self._run(f"{match} DETACH DELETE n", parameters).consume()
+        self._query(TABLES[record], where, "DETACH DELETE n")
+
+    def _query(self, table: Table, where: dict[str, Any], ending: str, **more: Any) -> list[tuple[Any, ...]]:
+        if any(is_collection(condition) and not condition for condition in where.values()):
+            return []  # Not worth a round trip.
+        match, parameters = self._match(table, where)
+        # Reads take no locks, so a node that is deleted during one comes back with its properties missing.
+        return [cells for cells in map(tuple, self._run(f"{match} {ending}", parameters, **more)) if None not in cells]
 
     def _put_edges(self, rows: list[dict[str, Any]]) -> None:
         # A type cannot be a parameter, so only the known ones ever reach the query's text.

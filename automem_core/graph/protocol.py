@@ -40,7 +40,7 @@ class Transaction(Protocol):
         """A minus sign before a name in `order` sorts that column downwards."""
 
     def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
-        """Bare columns, with dates and times as ISO text."""
+        """Bare columns, with dates and times as ISO text. Records in which one of them is unset are left out."""
 
     def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
         """How many records have each value of the column."""
@@ -61,6 +61,9 @@ class Graph(Protocol):
 
     def counter(self, space: str) -> int:
         """The space's last change that a read is sure to see whole."""
+
+    def counters(self) -> dict[str, int]:
+        """Every space's last change, cheaply enough to poll."""
 
     def spaces(self, due_by: date | None = None) -> list[Space]: ...
 

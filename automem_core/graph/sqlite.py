@@ -69,6 +69,10 @@ class SqliteGraph:
             found = db.execute("SELECT counter FROM Space WHERE space = ?", [space]).fetchall()
         return int(found[0][0]) if found else 0
 
+    def counters(self) -> dict[str, int]:
+        with self._connection() as db:
+            return dict(db.execute("SELECT id, counter FROM Space"))
+
     def spaces(self, due_by: date | None = None) -> list[Space]:
         with self._connection() as db:
             found = db.execute("SELECT body FROM Space WHERE ?1 IS NULL OR due <= ?1 ORDER BY id", [cell(due_by)])
@@ -123,11 +127,13 @@ class _Transaction:
 
     def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
         source, arguments = self._source(TABLES[record], where)
-        return self._db.execute(f"SELECT {', '.join(columns)} {source}", arguments).fetchall()
+        found = self._db.execute(f"SELECT {', '.join(columns)} {source}", arguments)
+        return [cells for cells in found if None not in cells]
 
     def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
         source, arguments = self._source(TABLES[record], where)
-        return dict(self._db.execute(f"SELECT {column}, count(*) {source} GROUP BY +{column}", arguments))
+        found = self._db.execute(f"SELECT {column}, count(*) {source} GROUP BY +{column}", arguments)
+        return {value: number for value, number in found if value is not None}
 
     def put(self, records: Iterable[Record]) -> None:
         for table, group in by_table(records).items():

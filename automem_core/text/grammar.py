@@ -8,50 +8,10 @@ from typing import NamedTuple
 from automem_core.text.keywords import FUNCTION_WORDS
 from automem_core.text.lexicon import (
     any_of,
-    is_adjective,
-    is_base_verb,
-    is_gerund,
     is_known,
-    is_noun,
-    is_past,
-    is_third_person,
-    is_verb,
     lemma,
     word_set,
 )
-
-__all__ = [
-    "ARTICLES",
-    "AUXILIARIES",
-    "CALENDAR_WORDS",
-    "FILLERS",
-    "NEGATIONS",
-    "NUMBER_WORDS",
-    "PREPOSITIONS",
-    "PRONOUNS",
-    "Token",
-    "clauses",
-    "dates",
-    "drop_lead_in",
-    "expand",
-    "is_adjective",
-    "is_base_verb",
-    "is_english",
-    "is_gerund",
-    "is_known",
-    "is_negated",
-    "is_noun",
-    "is_past",
-    "is_question",
-    "is_third_person",
-    "is_verb",
-    "lemma",
-    "names",
-    "numbers",
-    "sentences",
-    "split_speaker",
-    "tokens",
-]
 
 ARTICLES = word_set("a an the")
 PRONOUNS = word_set("i we you he she it they")
@@ -107,7 +67,9 @@ _CLAUSE_END = re.compile(
     | \s(?=(?:and|so)\s(?:I|we|he|she|it|they|now)\b)""",
     re.VERBOSE,
 )
-_SPEAKER = re.compile(r"\s*([^\W\d_][\w'-]{0,24}(?: [^\W\d_][\w'-]{0,24})?):\s+")
+# A transcript may put a time in brackets first.
+_SPEAKER = re.compile(r"\s*(?:\[[^\]]{1,40}\] )?([^\W\d_][\w.'-]{0,24}(?: [^\W\d_][\w'-]{0,24})?):\s+")
+_ROLES = word_set("user assistant human ai")
 # These head a note as a name heads a line of dialogue.
 _LABELS = word_set(
     """note todo task reminder decision update fix bug warning important tip lesson insight rule goal preference
@@ -185,7 +147,8 @@ def clauses(text: str) -> list[str]:
 def split_speaker(text: str) -> tuple[str | None, str]:
     """Who speaks in "Dana: I moved.", and what they say. A label such as "Note:" is no speaker, and stays."""
     found = _SPEAKER.match(text)
-    if found and found[1].istitle() and _LABELS.isdisjoint(found[1].lower().split()):
+    is_name = found and (found[1].istitle() or found[1].lower() in _ROLES)
+    if found and is_name and _LABELS.isdisjoint(found[1].lower().split()):
         return found[1], text[found.end() :]
     return None, text
 

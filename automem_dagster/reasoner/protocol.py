@@ -9,10 +9,6 @@ from automem_core.records import Row
 from automem_dagster.reasoner.local.change import Finding
 
 
-class CeilingReached(Exception):
-    """The run has made as many paid calls as it may."""
-
-
 class Rejected(Exception):
     """A model's answer failed its checks. That is never the same as its finding nothing."""
 

@@ -10,6 +10,7 @@ from automem_core.memory import Memory, in_time_order
 from automem_core.records import Row, Verdict
 from automem_core.strength import credibility
 from automem_dagster.reasoner.local.change import Finding, probes, worth_asking
+from automem_dagster.stages.docket import Ruling
 from automem_dagster.stages.night import Night, Outcome
 
 # Closed memories take some of these places.
@@ -44,11 +45,7 @@ def reconcile(night: Night) -> Outcome:
             has_own_turn = other is newer and other.id in found
             if has_own_turn or not is_open(subject) or not is_open(older) or newer.standing.closed_as == "merged":
                 continue
-            if night.docket.goes_to_model(subject.classification) and not worth_asking(
-                older.text, newer.text, similarity
-            ):
-                continue
-            ruling = night.docket.ask(subject.id, subject.classification, lambda r: r.judge(older, newer, similarity))  # noqa: B023
+            ruling = _judge(night, subject, older, newer, similarity)
             if not (ruling and ruling.found and (verdict := decide(ruling.found, older, newer, is_open(newer)))):
                 continue
             kind, loser, winner, reason = verdict
@@ -60,6 +57,13 @@ def reconcile(night: Night) -> Outcome:
                 disputed.add(pair)
             rows.append(_verdict(night, kind, loser, winner, reason, ruling.method))
     return Outcome([row for row in rows if not (row.kind == "reopened" and row.subject in closed)])
+
+
+def _judge(night: Night, subject: Memory, older: Memory, newer: Memory, similarity: float) -> Ruling[Finding] | None:
+    """A model is paid for, so it gets only the pairs that the rules think worth it."""
+    if night.docket.goes_to_model(subject.classification) and not worth_asking(older.text, newer.text, similarity):
+        return None
+    return night.docket.ask(subject.id, subject.classification, lambda r: r.judge(older, newer, similarity))
 
 
 def decide(

@@ -75,13 +75,8 @@ class _Clusters:
         fresh = catalogue.known(fresh, night.day)
         most = min(MOST_NEIGHBOURS, NEIGHBOURHOOD // max(1, len(fresh))) + 1
         near = catalogue.nearest(catalogue.vectors(fresh), night.day, most, LOOSEST / 2)
-        pool = catalogue.in_order(
-            [
-                m.id
-                for m in night.memories([*fresh, *(id for ids in near for id in ids)]).values()
-                if _can_be_evidence(m)
-            ]
-        )
+        around = night.memories([*fresh, *(id for ids in near for id in ids)])
+        pool = catalogue.in_order([id for id, memory in around.items() if _can_be_evidence(memory)])
         self._load(pool)
         homes = {id: cluster for cluster, members in self._members.items() for id in members}
 
@@ -98,14 +93,11 @@ class _Clusters:
         for id, label in zip(pool, link(speaking, regions, together, threshold, night.run.baseline), strict=True):
             groups[label].append(id)
 
-        placed = {
-            id: cluster
-            for ids in groups.values()
-            if (cluster := self._settle(classification, ids, homes))
-            for id in ids
-        }
+        placed: dict[str, str | None] = {}
+        for ids in groups.values():
+            placed |= dict.fromkeys(ids, self._settle(classification, ids, homes))
         return pl.DataFrame(
-            {"cluster": [placed.get(id) for id in pool], "fresh": [id in self._fresh for id in pool], "place": layout},
+            {"cluster": [placed[id] for id in pool], "fresh": [id in self._fresh for id in pool], "place": layout},
             schema_overrides={"cluster": pl.String},
         ).with_columns(classification=classification)
 

@@ -38,9 +38,8 @@ def sweep(night: Night) -> Outcome:
     before = night.live("cross_domain_patterns", "pattern")
     for group in gather(behaving, _collider(night, behaving, behaviours)):
         ids = {pattern.subject for pattern in group}
-        known = next(
-            (before.pop(id) for id, row in list(before.items()) if len(ids.intersection(row.patterns)) > 1), None
-        )
+        overlapping = [id for id, row in before.items() if len(ids.intersection(row.patterns)) > 1]
+        known = before.pop(overlapping[0]) if overlapping else None
         rows += _collision(night, group, [behaviours[pattern.subject] for pattern in group], known)
     return Outcome(rows + [night.retired(row, "Its Patterns no longer collide.") for row in before.values()])
 
@@ -62,9 +61,8 @@ def _restatement(night: Night, pattern: Row, before: Row | None) -> Row | None:
     if before and before.signature == signature and not before.withdrawn:
         return None
     evidence = night.current(pattern.evidence)
-    if not (
-        ruling := night.docket.ask(pattern.subject, pattern.classification, lambda r: r.restate(pattern, evidence))
-    ):
+    ruling = night.docket.ask(pattern.subject, pattern.classification, lambda r: r.restate(pattern, evidence))
+    if not ruling:
         return None
     row = night.row("behaviour", pattern.subject, pattern.classification, signature=signature, method=ruling.method)
     if behaviour := ruling.found:
@@ -84,13 +82,12 @@ def _collider(night: Night, patterns: Sequence[Row], behaviours: dict[str, Row])
         if a.classification != b.classification or not {a.subject, b.subject} <= subjects.keys():
             return False
         one, other = behaviours[a.subject], behaviours[b.subject]
+        if likeness(subjects[a.subject] @ subjects[b.subject], night.run.baseline) > APART_IN_SUBJECT:
+            return False
+        if one.title or other.title:  # The local reasoner names the axis.
+            return one.title == other.title
         ways = matrix([one.vector, other.vector])
-        alike = one.title == other.title and (
-            one.title or likeness(ways[0] @ ways[1], night.run.baseline) >= ALIKE_IN_BEHAVIOUR
-        )
-        return bool(
-            alike and likeness(subjects[a.subject] @ subjects[b.subject], night.run.baseline) <= APART_IN_SUBJECT
-        )
+        return bool(likeness(ways[0] @ ways[1], night.run.baseline) >= ALIKE_IN_BEHAVIOUR)
 
     return collide
 
@@ -101,16 +98,14 @@ def _collision(night: Night, group: list[Row], behaviours: list[Row], before: Ro
     evidence = tuple(id for pattern in group for id in pattern.evidence[-EVIDENCE_PER_PATTERN:])
     support = {"evidence": evidence, "confidence": round(CONFIDENCE_SHARE * min(p.confidence for p in group), 3)}
     if before and before.signature == signature and not before.withdrawn:
-        changed = evidence != before.evidence
-        return [
-            night.following(before, status="reinforced", reason="Its Patterns have new evidence.", **support)
-        ] * changed
+        if evidence == before.evidence:
+            return []
+        return [night.following(before, status="reinforced", reason="Its Patterns have new evidence.", **support)]
 
     retired = [night.retired(before, "Its Patterns have nothing in common now.")] if before else []
     declined = derived_id("declined", signature)
-    if night.was_rejected("collision", evidence) or night.latest(
-        "cross_domain_patterns", "declined", subject=[declined]
-    ):
+    was_declined = night.latest("cross_domain_patterns", "declined", subject=[declined])
+    if was_declined or night.was_rejected("collision", evidence):
         return retired
     if not (ruling := night.docket.ask(declined, classification, lambda r: r.collide(group, behaviours))):
         return []

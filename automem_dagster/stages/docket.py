@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +18,7 @@ from automem_dagster.reasoner.model.prompts import PREAMBLE
 from automem_dagster.reasoner.model.reasoner import ModelReasoner, P
 from automem_dagster.reasoner.protocol import Reasoner, Rejected
 from automem_dagster.stages.run import Run, still_standing
+from automem_dagster.stages.totals import paid_call
 
 T = TypeVar("T")
 
@@ -35,16 +37,15 @@ class Docket:
         self._run = run
         self._space = space
         self._day = day
-        self._cap = run.quality.caps.get(stage) if run.chat else None
+        self._cap = run.quality.caps.get(stage) if run.has_model else None
         self.waiting = waiting
         self.carried: dict[str, int] = {}
-        self._judged = self._cached = self._rejected = 0
-        self._spent_before = run.spent
+        self._judged = 0
+        self._used: Counter[str] = Counter()
 
     @property
     def usage(self) -> Usage:
-        calls, tokens = (now - before for now, before in zip(self._run.spent, self._spent_before, strict=True))
-        return Usage(model_calls=calls, cached_answers=self._cached, rejected_answers=self._rejected, tokens=tokens)
+        return Usage(**self._used)
 
     def goes_to_model(self, classification: int) -> bool:
         return self._cap is not None and classification <= self._run.settings.model_clearance
@@ -67,23 +68,26 @@ class Docket:
         try:
             return Ruling(question(model), model.method)
         except Rejected:
-            self._rejected += 1
+            self._used.update(rejected_answers=1)
             if attempt + 1 < ATTEMPTS:
                 self.carried[key] = attempt + 1
             return None
 
     def _answer(self, attempt: int, prompt: type[P], data: dict[str, Any], sources: Iterable[str]) -> P:
         run, schema = self._run, prompt.model_json_schema()
-        assert run.chat
         instructions = f"{PREAMBLE}\n\n{cleandoc(schema.pop('description'))}"
         message = json.dumps(data, ensure_ascii=False)
-        key = hashlib.sha256(json.dumps([run.chat.model, instructions, schema, message, attempt]).encode()).hexdigest()
+        asked = [run.settings.chat_model, run.settings.effort, instructions, schema, message, attempt]
+        key = hashlib.sha256(json.dumps(asked).encode()).hexdigest()
         with run.graph.read(self._space) as tx:
             cached = tx.find(Answer, id=key)
         if cached:
-            self._cached += 1
-        reply = cached[0].reply if cached else run.chat.complete(instructions, message, prompt.__name__, schema)
-        if not cached:
+            reply = cached[0].reply
+            self._used.update(cached_answers=1)
+        else:
+            with paid_call(run.graph, run.id, run.settings.max_model_calls):
+                reply, tokens = run.chat.complete(instructions, message, prompt.__name__, schema)
+            self._used.update(model_calls=1, tokens=tokens)
             self._remember(Answer(space=self._space, id=key, reply=reply, cites=tuple(dict.fromkeys(sources))))
         try:
             return prompt.model_validate_json(reply)

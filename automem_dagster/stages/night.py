@@ -127,7 +127,7 @@ class Night:
             versions = tx.values(Row, ["night", "subject", "id", "status"], **where)
             last = {subject: (id, status) for _, subject, id, status in sorted(versions)}
             ids = [id for id, status in last.values() if status in statuses]
-            return {row.subject: row for row in (tx.find(Row, id=ids, order=["id"]) if ids else [])}
+            return {row.subject: row for row in tx.find(Row, id=ids, order=["id"])}
 
     def in_order(self, rows: Iterable[Row]) -> list[Row]:
         """The order in which a cap is spent: what has waited, then by earliest evidence, never by random id."""

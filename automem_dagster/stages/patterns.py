@@ -38,8 +38,8 @@ def write_patterns(night: Night) -> Outcome:
         turned = pattern if pattern and _has_turned(night, pattern) else None
         row = _version(night, schema, evidence, None if turned else pattern)
         rows[row.subject] = row
-        for old in [turned] if turned else [] if pattern else _overtaken_by(night, evidence):
-            if old.subject not in rows or not rows[old.subject].is_live:
+        for old in [turned] if pattern else _overtaken_by(night, evidence):
+            if old and (old.subject not in rows or not rows[old.subject].is_live):
                 rows[old.subject] = night.following(
                     old, status="revised", reason="Most of its evidence was revised.", successor=row.subject
                 )

@@ -1,4 +1,4 @@
-"""What the stages of one run share."""
+"""What a stage works with: its run's id, the settings, the graph and the models."""
 
 import hashlib
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from automem_core.embedding import checked_projection, open_embedder
-from automem_core.graph import Transaction, open_graph
+from automem_core.graph import Range, Transaction, open_graph
 from automem_core.memory import Memory
 from automem_core.settings import Settings
 from automem_dagster.stages.quality import QUALITIES
@@ -37,32 +37,21 @@ class Run:
         return bool(self.settings.openai_api_key or self.settings.openai_base_url) and bool(self.quality.caps)
 
     @cached_property
-    def chat(self) -> "Chat | None":
-        if not self.has_model:
-            return None
+    def chat(self) -> "Chat":
         from automem_dagster.reasoner.model.chat import Chat  # The SDK is slow to import.
 
         return Chat(self.settings)
-
-    @property
-    def spent(self) -> tuple[int, int]:
-        """Model calls and tokens so far."""
-        return (self.chat.calls, self.chat.tokens) if self.chat else (0, 0)
 
     @cached_property
     def recipe(self) -> str:
         """A digest of everything but the memories that decides what a night concludes."""
         settings = self.settings
-        model = (settings.chat_model, settings.model_clearance) if self.has_model else None
-        parts = (
-            RULES_VERSION,
-            settings.timezone.key,
-            settings.first_day,
-            self.embedder.name,
-            settings.sleep_quality,
-            model,
-        )
-        return digest(*parts)
+        model = (settings.chat_model, settings.effort, settings.model_clearance) if self.has_model else None
+        days = settings.timezone.key, settings.first_day
+        return digest(RULES_VERSION, *days, self.embedder.name, settings.sleep_quality, model)
+
+    def close(self) -> None:
+        self.graph.close()
 
 
 def digest(*parts: object) -> str:
@@ -71,5 +60,4 @@ def digest(*parts: object) -> str:
 
 def still_standing(tx: Transaction, ids: Collection[str], night: date) -> set[str]:
     """Those that are as the night read them. An edit makes a memory fresh on a later night, so that tells."""
-    found = tx.values(Memory, ["id", "fresh_on"], id=ids)
-    return {id for id, fresh_on in found if fresh_on is None or fresh_on <= night.isoformat()}
+    return tx.tally(Memory, "id", id=ids).keys() - tx.tally(Memory, "id", id=ids, fresh_on=Range(above=night)).keys()

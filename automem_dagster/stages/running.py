@@ -14,7 +14,7 @@ from automem_core.agenda import slept_through, work_days
 from automem_core.days import DAY
 from automem_core.graph import Range
 from automem_core.ledger import Ledger
-from automem_core.records import STAGES, SYSTEM, UPSTREAM, Report, Row, Space, Stage, Totals, Usage
+from automem_core.records import STAGES, UPSTREAM, Report, Row, Space, Stage
 from automem_dagster.stages import beliefs, clusters, collisions, decay, intentions, patterns, schemas, timelines
 from automem_dagster.stages.catalogue import Catalogue
 from automem_dagster.stages.docket import Docket
@@ -22,6 +22,7 @@ from automem_dagster.stages.lease import Commit, leased
 from automem_dagster.stages.night import Night, Outcome
 from automem_dagster.stages.redo import first_outdated, go_back
 from automem_dagster.stages.run import Run, still_standing
+from automem_dagster.stages.totals import note_usage
 
 DECIDE: dict[Stage, Callable[[Night], Outcome]] = {
     "reconciled_beliefs": beliefs.reconcile,
@@ -48,13 +49,17 @@ class Scope:
     shards: int = 1
 
     def spaces(self, run: Run) -> list[Space]:
-        """Idle spaces are passed over on their own record alone."""
-        return [
+        """Idle spaces are passed over on their own record alone.
+
+        Those that have waited longest go first, or a ceiling on paid calls would always leave out the same ones.
+        """
+        spaces = [
             space
             for space in run.graph.spaces(due_by=None if self.redo else self.last)
             if self.space in (None, space.id) and shard_of(space.id, self.shards) == self.shard
             if (space.due or date.max) <= self.last or self.first <= (space.sealed or date.min)
         ]
+        return sorted(spaces, key=lambda space: space.due or date.max)
 
 
 def shard_of(space: str, shards: int) -> int:
@@ -118,18 +123,13 @@ def _sleep(
 ) -> Done:
     began = time.perf_counter()
     with run.graph.read(space) as tx:
-        waiting = {
-            key: n for report in tx.find(Report, night=day - DAY, stage=stage) for key, n in report.carried.items()
-        }
-    docket = Docket(run, space, day, stage, waiting)
+        last_night = tx.find(Report, night=day - DAY, stage=stage)
+    docket = Docket(run, space, day, stage, waiting=last_night[0].carried if last_night else {})
+    night = Night(run, space, day, stage, docket, catalogue)
     try:
-        outcome = (
-            Outcome()
-            if stage in run.quality.skipped
-            else DECIDE[stage](Night(run, space, day, stage, docket, catalogue))
-        )
+        outcome = Outcome() if stage in run.quality.skipped else DECIDE[stage](night)
     finally:
-        _add_to_totals(run, docket.usage)
+        note_usage(run.graph, docket.usage)
     report = Report(
         space=space,
         id=f"{day} {stage}",
@@ -168,16 +168,3 @@ def _advance(ledger: Ledger, stage: Stage, day: date, rows: list[Row], report: R
     tx.put([*rows, *filter(None, [report])])
     ledger.settle_rows(replaced + rows)
     ledger.space = replace(ledger.space, watermarks=ledger.space.watermarks | {stage: day})
-
-
-def _add_to_totals(run: Run, usage: Usage) -> None:
-    if usage.model_calls:
-        with run.graph.write(SYSTEM) as tx:
-            totals = next(iter(tx.find(Totals)), Totals())
-            tx.put(
-                [
-                    replace(
-                        totals, model_calls=totals.model_calls + usage.model_calls, tokens=totals.tokens + usage.tokens
-                    )
-                ]
-            )

@@ -22,21 +22,13 @@ def _schema(night: Night, cluster: Row, before: Row | None) -> Row | None:
     def no_pattern(reason: str, **fields: str) -> Row:
         return night.row("schema", cluster.subject, cluster.classification, status="retired", reason=reason, **fields)
 
-    if len(members) < LEAST_EVIDENCE or night.was_rejected("pattern", ids):
-        reason = (
-            "Too little of its evidence still holds." if cluster.is_live else "Its evidence joined another Pattern."
-        )
-        return (
-            no_pattern(reason if len(members) < LEAST_EVIDENCE else "A person rejected its like.")
-            if before and before.is_live
-            else None
-        )
+    if objection := _objection(night, cluster, ids):
+        return no_pattern(objection) if before and before.is_live else None
     if before and before.signature == signature and not before.withdrawn:
         return None
     commonness = night.commonness(cluster.classification)
-    if not (
-        ruling := night.docket.ask(cluster.subject, cluster.classification, lambda r: r.induce(members, commonness))
-    ):
+    ruling = night.docket.ask(cluster.subject, cluster.classification, lambda r: r.induce(members, commonness))
+    if not ruling:
         return None
     if not (schema := ruling.found):
         return no_pattern("The reasoner sees no pattern in its evidence.", signature=signature, method=ruling.method)
@@ -51,3 +43,12 @@ def _schema(night: Night, cluster: Row, before: Row | None) -> Row | None:
         signature=signature,
         method=ruling.method,
     )
+
+
+def _objection(night: Night, cluster: Row, members: tuple[str, ...]) -> str | None:
+    """Why the cluster is not worth putting to the reasoner."""
+    if not cluster.is_live:
+        return "Its evidence joined another Pattern."
+    if len(members) < LEAST_EVIDENCE:
+        return "Too little of its evidence still holds."
+    return "A person rejected its like." if night.was_rejected("pattern", members) else None

@@ -42,11 +42,9 @@ def _timeline(night: Night, id: str, about: str, entries: list[Memory], before: 
     days = {night.run.calendar.local(entry.timestamp).date() for entry in entries}
     is_arc = len(days) > 1 or (len(entries) > 1 and any(map(_links, entries)))
     if not is_arc or night.was_rejected("timeline", ids):
-        return (
-            night.retired(before, "It is part of another now, or too little is left.")
-            if before and before.is_live
-            else None
-        )
+        if before and before.is_live:
+            return night.retired(before, "It is part of another now, or too little is left.")
+        return None
     signature = digest([(entry.id, entry.text, entry.timestamp, entry.standing.successor) for entry in entries])
     if before and before.is_live and before.signature == signature and not before.withdrawn:
         return None

@@ -1,4 +1,5 @@
 import re
+import uuid
 
 import httpx
 import pytest
@@ -73,6 +74,14 @@ def test_a_token_cannot_write_above_its_clearance_or_outside_its_spaces(embedded
     assert embedded.http.post("/memory", json={"content": "a", "classification": 1}, headers=headers).status_code == 403
     assert embedded.http.patch(f"/memory/{id}", json={"classification": 1}, headers=headers).status_code == 403
     assert embedded.http.get("/recall", headers=headers | {"X-Space": "other"}).status_code == 403
+
+
+def test_an_import_cannot_probe_for_a_hidden_id(embedded):
+    hidden = embedded.api.store(SECRETS[0], classification=3)
+    headers = {"Authorization": f"Bearer {token_for(embedded, [embedded.space], 2)}"}
+    probes = [{"memories": [{"id": id, "content": "A probe."}]} for id in (hidden, str(uuid.uuid4()))]
+    taken, free = (embedded.http.post("/import", json=probe, headers=headers) for probe in probes)
+    assert (taken.status_code, taken.text) == (403, free.text)
 
 
 def test_a_text_that_was_secret_stays_out_of_a_declassified_memorys_history(world):

@@ -5,17 +5,12 @@ import psycopg2
 import pytest
 
 from tests.deployment.compose import Deployment
-from tests.support.stores import OFFERED, empty_neo4j, needs
+from tests.support.stores import OFFERED, as_environment, needs
 
 
 @pytest.fixture
-def neo4j():
+def postgres_url():
     needs("AUTOMEM_TEST_POSTGRES_URL" in OFFERED, "Postgres, Redis and Neo4j (.ci/with-servers starts them)")
-    return empty_neo4j()
-
-
-@pytest.fixture
-def postgres_url(neo4j):
     server, name = OFFERED["AUTOMEM_TEST_POSTGRES_URL"], f"dagster_{uuid.uuid4().hex}"
     with closing(psycopg2.connect(server)) as connection:
         connection.autocommit = True
@@ -29,7 +24,7 @@ def deploy(tmp_path, neo4j, postgres_url):
     made = []
 
     def deploy(**environment):
-        stores = {name.upper(): value for name, value in neo4j.items()} | {"DAGSTER_POSTGRES_URL": postgres_url}
+        stores = as_environment(neo4j) | {"DAGSTER_POSTGRES_URL": postgres_url}
         made.append(deployment := Deployment(tmp_path, stores | environment))
         assert deployment.start("migrate").wait() == 0
         return deployment

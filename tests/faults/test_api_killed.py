@@ -8,7 +8,7 @@ from tests.support.world import TOKEN
 WRITERS, MOST_WRITES, KILL_AFTER = 8, 500, 120
 
 
-def test_every_acknowledged_write_outlives_a_kill_and_is_recallable(automem):
+def test_every_acknowledged_write_outlives_a_kill_and_is_recallable(automem, either_store):
     acknowledged = {}
 
     def write(url, writer):

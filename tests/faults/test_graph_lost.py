@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx
-import neo4j
 import psutil
 import pytest
 
@@ -13,52 +12,79 @@ from automem_api.client import Client, Unavailable
 from automem_core.graph import open_graph
 from automem_core.records import FORMAT_VERSION
 from automem_core.settings import Settings
-from tests.support.stores import OFFERED, empty_neo4j, needs
+from tests.support.stores import OFFERED, as_environment, needs, neo4j_driver
 from tests.support.waiting import eventually
-from tests.support.world import TOKEN
+from tests.support.world import TOKEN, started
 
 NEO4J = Path(__file__).parents[2] / ".ci/neo4j"
 PROMPT_SECONDS = 20
 NEWER = FORMAT_VERSION + 1
 
 
-def environment(stores):
-    return {name.upper(): value for name, value in stores.items()}
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 
 
-def test_a_stopped_neo4j_means_a_prompt_503_and_its_return_needs_no_restart(automem):
+@pytest.fixture
+def neo4j_home(neo4j):
     needs("AUTOMEM_TEST_NEO4J_HOME" in OFFERED, "a Neo4j that it may stop (.ci/with-servers starts one)")
-    home = OFFERED["AUTOMEM_TEST_NEO4J_HOME"]
-    with automem.running("serve", "--port", 0, **environment(empty_neo4j())) as server:
+    return Path(OFFERED["AUTOMEM_TEST_NEO4J_HOME"])
+
+
+def fill_the_disk(api, pid, most_bytes, message):
+    """No file of that process may grow past this size. Returns the ids of the writes that it still acknowledged."""
+    psutil.Process(pid).rlimit(psutil.RLIMIT_FSIZE, (most_bytes, psutil.RLIM_INFINITY))
+    kept = set()
+    with pytest.raises(Unavailable, match=message):
+        for n in range(200):
+            kept.add(api.store(f"The boiler showed fault {n}.", metadata={"trace": "x" * 8_000}))
+    return kept
+
+
+@on_linux
+def test_neo4j_out_of_disk_and_then_killed_means_a_prompt_503_and_its_return_needs_no_restart(
+    automem, neo4j, neo4j_home
+):
+    with automem.running("serve", "--port", 0, **as_environment(neo4j)) as server:
         api = Client(server.url, token=TOKEN, timeout=PROMPT_SECONDS)
-        before = api.store("The boiler was serviced in May.")
-        subprocess.run([NEO4J, "stop", home], check=True)
+        kept = {api.store("The boiler was serviced in May.")}
         try:
+            kept |= fill_the_disk(api, int((neo4j_home / "pid").read_text()), 1, "Neo4j is not available")
+            subprocess.run([NEO4J, "stop", neo4j_home], check=True)
             for request in (lambda: api.store("The boiler leaks."), lambda: api.recall("boiler")):
                 with pytest.raises(Unavailable, match="Neo4j is not available"):
                     request()
             assert api.request("GET", "/health")["graph_status"] == "disconnected"
             assert "\nautomem_graph_up 0.0" in httpx.get(f"{server.url}/metrics", params={"api_key": TOKEN}).text
         finally:
-            subprocess.run([NEO4J, "start", home], check=True)
+            for action in ("stop", "start"):
+                subprocess.run([NEO4J, action, neo4j_home], check=True)
         eventually(lambda: api.request("GET", "/health")["status"] == "healthy", "the API has found Neo4j again")
-        after = api.store("The boiler is under warranty.")
-        assert {hit["id"] for hit in api.recall("boiler")} == {before, after}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_refuses_writes_clearly_and_damages_nothing(automem):
-    with automem.running("serve", "--port", 0) as server, Client(server.url, token=TOKEN) as api:
-        kept = {api.store("The boiler was serviced in May.")}
-        process = psutil.Process(server.pid)
-        unlimited = process.rlimit(psutil.RLIMIT_FSIZE)
-        process.rlimit(psutil.RLIMIT_FSIZE, (2**20, unlimited[1]))
-        with pytest.raises(Unavailable, match="The SQLite store failed"):
-            for n in range(200):
-                kept.add(api.store(f"The boiler showed fault {n}.", metadata={"trace": "x" * 8_000}))
+        kept.add(api.store("The boiler is under warranty."))
         assert {hit["id"] for hit in api.recall("boiler", limit=200)} == kept
 
-        process.rlimit(psutil.RLIMIT_FSIZE, unlimited)
+
+def test_a_frozen_writer_on_neo4j_means_a_503_for_its_space_alone(settings, neo4j, neo4j_home):
+    with started(Settings(**dict(settings) | neo4j)) as world:
+        world.api.store("The boiler was serviced in May.")
+        with world.service.graph.write(world.space):
+            assert world.elsewhere().api.store("The gate is green.")
+            with pytest.raises(Unavailable, match="LockAcquisitionTimeout"):
+                world.api.store("The boiler leaks.")
+        assert world.recalled("boiler") == ["The boiler was serviced in May."]
+
+
+@on_linux
+def test_a_full_disk_refuses_writes_clearly_and_damages_nothing(automem, tmp_path):
+    with automem.running("serve", "--port", 0) as server, Client(server.url, token=TOKEN) as api:
+        first = api.store("The boiler was serviced in May.")
+        kept = {first} | fill_the_disk(api, server.pid, 2**20, "The SQLite store failed")
+        psutil.Process(server.pid).rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
+        assert {hit["id"] for hit in api.recall("boiler", limit=200)} == kept
+        assert api.recall("when was the boiler serviced")[0]["id"] == api.get(first)["id"]
+        assert automem.json("export", tmp_path / "backup.jsonl")["bytes"] > 8_000 * (len(kept) - 1)
+
+        psutil.Process(server.pid).rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+        assert api.get(first)["recall_count"] > 0
         kept.add(api.store("The boiler is under warranty."))
         eventually(lambda: "degraded" not in api.request("GET", "/recall", query="boiler"), "the index is back")
         assert {hit["id"] for hit in api.recall("boiler", limit=200)} == kept
@@ -82,14 +108,12 @@ def test_an_sqlite_store_of_a_newer_format_is_refused_untouched(automem, setting
     assert store.read_bytes() == before
 
 
-def test_a_neo4j_store_of_a_newer_format_is_refused_untouched(automem):
-    stores = empty_neo4j()
-    open_graph(Settings(home=automem.home, **stores)).close()
-    login = stores["neo4j_username"], stores["neo4j_password"]
-    with neo4j.GraphDatabase.driver(stores["neo4j_uri"], auth=login) as driver:
+def test_a_neo4j_store_of_a_newer_format_is_refused_untouched(automem, neo4j):
+    open_graph(Settings(home=automem.home, **neo4j)).close()
+    with neo4j_driver(neo4j) as driver:
         driver.execute_query("MATCH (n:Format) SET n.version = $version", version=NEWER)
         try:
-            assert_refused(automem("store", "The boiler leaks.", **environment(stores)))
+            assert_refused(automem("store", "The boiler leaks.", **as_environment(neo4j)))
             labels = driver.execute_query("MATCH (n) RETURN labels(n)[0]").records
             assert {label for (label,) in labels} == {"Format", "TestDatabase"}
         finally:

@@ -1,14 +1,17 @@
 """The model-backed reasoner, against a scripted server."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from automem_core.errors import Misconfigured, ModelUnavailable
-from automem_dagster.reasoner.protocol import CeilingReached
+from automem_core.records import STAGES
+from automem_dagster.stages.running import Scope, run_stage
+from automem_dagster.stages.totals import CeilingReached
 from tests.support.model import Raw, echo_pattern
 from tests.support.stories import FTP, RUNS, daily
-from tests.support.world import at
+from tests.support.world import at, day, started
 
 TOPICS = {
     "tomatoes": "Watered the tomatoes in greenhouse {}.",
@@ -33,7 +36,7 @@ def test_the_model_states_the_pattern_and_a_replay_asks_nothing(world, model):
     model.answers["Induction"] = lambda data: echo_pattern(data) | {"statement": statement, "evidence": [1, 2, 3]}
     slept = world.sleep(1, 4, **model.settings)
     (pattern,) = world.api.patterns()
-    assert (pattern["content"], pattern["evidence"], pattern["method"]) == (statement, ids[:3], "model (gpt-4o-mini)")
+    assert (pattern["content"], pattern["evidence"], pattern["method"]) == (statement, ids[:3], "model (gpt-6-luna)")
     assert total(slept, "tokens") == 100 * total(slept, "model_calls") == 100 * len(model.requests)
     model.requests.clear()
     assert world.sleep(1, 4, **model.settings) == []
@@ -66,9 +69,8 @@ BAD_ANSWERS = {
 @pytest.mark.parametrize("fault", BAD_ANSWERS)
 def test_one_bad_answer_is_rejected_counted_and_asked_again(embedded, model, fault):
     sources = [embedded.api.get(id, as_of=at(4)) for id in five_clusters(embedded)]
-    model.answers["Induction"] = lambda data: (BAD_ANSWERS[fault] if "violin" in json.dumps(data) else echo_pattern)(
-        data
-    )
+    bad = BAD_ANSWERS[fault]
+    model.answers["Induction"] = lambda data: bad(data) if "violin" in json.dumps(data) else echo_pattern(data)
     slept = embedded.sleep(1, 3, **model.settings)
     assert (len(embedded.api.patterns()), total(slept, "rejected_answers")) == (4, 1)
     assert [embedded.api.get(source["id"], as_of=at(4)) for source in sources] == sources
@@ -103,7 +105,7 @@ def test_an_outage_fails_the_stage_and_a_retry_takes_the_same_memories(embedded,
     model.answers["Induction"] = echo_pattern
     embedded.sleep(4, **model.settings)
     assert [(p["evidence"], p["method"], p["night"]) for p in embedded.api.patterns()] == [
-        (ids, "model (gpt-4o-mini)", "2025-03-05")
+        (ids, "model (gpt-6-luna)", "2025-03-05")
     ]
 
 
@@ -157,6 +159,42 @@ def test_a_run_stops_at_its_ceiling_and_the_next_goes_on(embedded, model):
     assert (len(model.requests), len(embedded.api.patterns())) == (5, 5)
 
 
+def test_the_ceiling_is_the_runs_whichever_workers_its_stages_go_to(embedded, model):
+    five_clusters(embedded)
+    embedded.sleep(1, 3, stages=STAGES[:3], sleep_quality="budget", **model.settings)
+    for _ in range(2):
+        with embedded.run(max_model_calls=2, sleep_quality="budget", **model.settings) as run:
+            run.id = embedded.space
+            with pytest.raises(CeilingReached):
+                list(run_stage(run, "induced_schemas", embedded.space, Scope(day(1), day(3))))
+    assert len(model.requests) == 2
+
+
+def test_the_space_that_has_waited_longest_goes_first(settings):
+    with started(settings) as world, world.run() as run:
+        for number, name in ((3, "ana"), (1, "zoe"), (2, "max")):
+            replace(world, space=name).note(number, RUNS[0])
+        assert [space.id for space in Scope(day(3), day(3)).spaces(run)] == ["zoe", "max", "ana"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "effort", "tokens"),
+    [({}, "none", 2_000), ({"chat_model": "llama3"}, None, 2_000), ({"reasoning_effort": "low"}, "low", 25_000)],
+)
+def test_a_model_reasons_only_if_asked_and_then_has_room_for_it(embedded, model, chosen, effort, tokens):
+    embedded.note(1, *RUNS[:3])
+    embedded.sleep(1, **chosen, **model.settings)
+    assert {(r.get("reasoning_effort"), r["max_completion_tokens"]) for r in model.requests} == {(effort, tokens)}
+
+
+@pytest.mark.parametrize("refusal", [{"code": "insufficient_quota"}, {"type": "insufficient_quota", "code": "spent"}])
+def test_an_account_without_quota_is_not_taken_for_an_outage(embedded, model, refusal):
+    embedded.note(1, *RUNS[:3])
+    model.answers["Induction"] = lambda data: Raw(429, **refusal)
+    with pytest.raises(Misconfigured, match="no quota left"):
+        embedded.sleep(1, **model.settings)
+
+
 def test_basic_sleep_calls_no_model(embedded, model):
     daily(embedded, RUNS[:3])
     embedded.sleep(1, 3, sleep_quality="basic", **model.settings)
@@ -196,7 +234,7 @@ def test_the_model_foresees_a_latent_intention(embedded, model):
     assert (intention["content"], intention["evidence"], intention["method"]) == (
         "Replace the running shoes",
         ids,
-        "model (gpt-4o-mini)",
+        "model (gpt-6-luna)",
     )
     embedded.note(4, "Replaced the running shoes.")
     embedded.sleep(4, **model.settings)

@@ -158,7 +158,7 @@ def test_a_change_of_settings_makes_a_redo_run_again(embedded, model):
     daily(embedded, RUNS[:3])
     embedded.sleep(1, 3)
     embedded.sleep(1, 3, **model.settings)
-    assert [pattern["method"] for pattern in embedded.api.patterns()] == ["model (gpt-4o-mini)"]
+    assert [pattern["method"] for pattern in embedded.api.patterns()] == ["model (gpt-6-luna)"]
 
 
 def test_days_of_23_and_25_hours_and_days_before_the_first_lose_nothing(settings):

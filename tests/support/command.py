@@ -27,6 +27,12 @@ class Automem:
         assert finished.returncode == 0, finished.stderr
         return json.loads(finished.stdout)
 
+    def history(self):
+        """Dagster's record of its runs."""
+        import dagster as dg
+
+        return dg.DagsterInstance.from_config(str(self.home / "dagster"))
+
     @contextmanager
     def running(self, *arguments, until=r"API +(http://\S+)", **environment):
         """Yields the process, with what it printed up to `until` as `said` and the API's address as `url`."""

@@ -18,6 +18,7 @@ class Raw:
     finish_reason: str = "stop"
     refusal: str | None = None
     code: str | None = None
+    type: str | None = None
 
 
 def echo_pattern(data):
@@ -60,7 +61,7 @@ class ScriptedModel:
         answer = self.answers[_name(request)](_data(request))
         raw = answer if isinstance(answer, Raw) else Raw(content=json.dumps(answer))
         if raw.status != 200:
-            return raw.status, {"error": {"message": "scripted", "code": raw.code}}
+            return raw.status, {"error": {"message": "scripted", "code": raw.code, "type": raw.type}}
         message = {"role": "assistant", "content": raw.content, "refusal": raw.refusal}
         usage = {"prompt_tokens": 90, "completion_tokens": 10, "total_tokens": 100}
         return 200, {"choices": [{"index": 0, "message": message, "finish_reason": raw.finish_reason}], "usage": usage}

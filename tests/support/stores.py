@@ -6,10 +6,7 @@ import neo4j
 import pytest
 
 _OURS = ("AUTOMEM_", "ADMIN_API_TOKEN", "NEO4J_", "QDRANT_", "DAGSTER_", "OPENAI_", "SLEEP_QUALITY")
-# Taken out of the environment, so that no test reaches a developer's own stores or key by accident.
-OFFERED = {
-    name: os.environ.pop(name) for name in list(os.environ) if name.startswith(_OURS) and name != "AUTOMEM_MODELS_DIR"
-}
+OFFERED = {name: value for name, value in os.environ.items() if name.startswith(_OURS) and name != "AUTOMEM_MODELS_DIR"}
 
 
 def needs(available, what):
@@ -21,11 +18,25 @@ def needs(available, what):
 def empty_neo4j():
     """Settings for the Neo4j at NEO4J_URI, emptied. One that holds anything but the tests' own data is refused."""
     needs("NEO4J_URI" in OFFERED, "a Neo4j server at NEO4J_URI (.ci/run starts one)")
-    login = OFFERED.get("NEO4J_USERNAME", "neo4j"), OFFERED.get("NEO4J_PASSWORD", "")
-    with neo4j.GraphDatabase.driver(OFFERED["NEO4J_URI"], auth=login, notifications_min_severity="OFF") as driver:
+    stores = {
+        "neo4j_uri": OFFERED["NEO4J_URI"],
+        "neo4j_username": OFFERED.get("NEO4J_USERNAME", "neo4j"),
+        "neo4j_password": OFFERED.get("NEO4J_PASSWORD", ""),
+    }
+    with neo4j_driver(stores) as driver:
         labels = {tuple(found[0]) for found in driver.execute_query("MATCH (n) RETURN DISTINCT labels(n)").records}
         if labels and ("TestDatabase",) not in labels:
             pytest.fail("The Neo4j at NEO4J_URI holds data that is not the tests'. Give them an empty one.")
         driver.execute_query("MATCH (n) WHERE NOT n:Format AND NOT n:TestDatabase DETACH DELETE n")
         driver.execute_query("MERGE (:TestDatabase)")
-    return {"neo4j_uri": OFFERED["NEO4J_URI"], "neo4j_username": login[0], "neo4j_password": login[1]}
+    return stores
+
+
+def neo4j_driver(stores):
+    """For looking into the store, past the product."""
+    login = stores["neo4j_username"], stores["neo4j_password"]
+    return neo4j.GraphDatabase.driver(stores["neo4j_uri"], auth=login, notifications_min_severity="OFF")
+
+
+def as_environment(stores):
+    return {name.upper(): value for name, value in stores.items()}

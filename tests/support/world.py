@@ -68,7 +68,7 @@ class World:
         return gzip.decompress(self.http.get("/backup", headers={"X-Admin-Token": ADMIN_TOKEN}).content).decode()
 
     def run(self, **settings):
-        return closing_run(self.service.settings.model_copy(update=settings))
+        return closing(Run(self.service.settings.model_copy(update=settings), uuid.uuid4().hex))
 
     def sleep(self, first, last=None, *, stages=STAGES, **settings):
         """Run nights, stage by stage, and wake up the morning after. Returns what each stage did each night."""
@@ -86,13 +86,6 @@ class World:
     def rewind(self, number):
         with self.run() as run:
             redo.rewind(run, self.space, day(number))
-
-
-@contextmanager
-def closing_run(settings):
-    run = Run(settings, uuid.uuid4().hex)
-    with closing(run.graph):
-        yield run
 
 
 @contextmanager

@@ -25,4 +25,5 @@ def narrate(entries: Sequence[Memory], theme: Sequence[str], calendar: Calendar)
             told.append(f"(+{n - before - 1})")
         mark = " [since revised]" if entry.standing.successor else ""
         told.append(f"{calendar.local(entry.timestamp).date()}: {gist(entry.text, theme, BEAT_LENGTH)}{mark}")
-    return f"{', '.join(theme)}: " * bool(theme) + " → ".join(told)
+    story = " → ".join(told)
+    return f"{', '.join(theme)}: {story}" if theme else story

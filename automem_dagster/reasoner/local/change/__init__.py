@@ -34,7 +34,7 @@ class Finding:
 
 
 def compare(older: str, newer: str, similarity: float) -> Finding | None:
-    """How the newer memory bears on the older, if at all. `similarity` is the cosine of their embeddings."""
+    """How the newer memory bears on the older, if at all. `similarity` is the likeness of their embeddings."""
     if says_the_same(older, newer, similarity):
         return Finding("repeats", "Both state the same fact.")
     clashes = (

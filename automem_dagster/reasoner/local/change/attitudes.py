@@ -111,7 +111,9 @@ def _turned(subject: Words, after: Words) -> list[Attitude]:
     """The two halves of "changed my favourite from X to Y". Most such turns name only the first."""
     cut = next((i for i, token in enumerate(after) if token.word == "to"), len(after))
     left = Attitude(subject, after[:cut], liked=True, former=True, fresh=True)
-    return [left, Attitude(subject, after[cut + 1 :], liked=True, former=False, fresh=True)][: 1 + (cut < len(after))]
+    if cut == len(after):
+        return [left]
+    return [left, Attitude(subject, after[cut + 1 :], liked=True, former=False, fresh=True)]
 
 
 def _praise(clause: Clause) -> list[Attitude]:

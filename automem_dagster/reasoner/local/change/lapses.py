@@ -44,10 +44,9 @@ def _core(thing: Thing) -> frozenset[str]:
 def _owners(text: str) -> frozenset[Terms]:
     """Whose tastes it tells of. One that cannot be parsed but reads as a preference is its writer's."""
     owners = frozenset(taste.owner for taste in read_tastes(text))
-    speaks_for_itself = any(token.word == "i" for token in tokens(text))
-    return owners or frozenset(
-        [read_passage(text).writer] * (speaks_for_itself and appraise(text).type == "Preference")
-    )
+    if not owners and any(token.word == "i" for token in tokens(text)) and appraise(text).type == "Preference":
+        return frozenset([read_passage(text).writer])
+    return owners
 
 
 @lru_cache(maxsize=8192)

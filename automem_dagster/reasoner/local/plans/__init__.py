@@ -10,7 +10,7 @@ from automem_core.text.cues import ERRAND_VERBS
 from automem_core.text.grammar import AUXILIARIES, drop_lead_in, expand, is_question, sentences, split_speaker
 from automem_core.text.lexicon import is_base_verb, is_gerund, is_known, is_noun, is_past, lemma, word_set
 from automem_core.text.periods import due_in, undated
-from automem_dagster.reasoner.local.plans import phrases as phrases
+from automem_dagster.reasoner.local.plans import phrases
 from automem_dagster.reasoner.local.plans.concerns import voices_concern
 from automem_dagster.reasoner.local.plans.outcomes import outcome
 from automem_dagster.reasoner.local.plans.tasks import DETERMINERS, PARTICLES, first_clause, read_task, same_plan

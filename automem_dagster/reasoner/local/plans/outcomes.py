@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from automem_core.text.grammar import AUXILIARIES, drop_lead_in, expand, is_question, sentences, split_speaker
 from automem_core.text.keywords import stem
 from automem_core.text.lexicon import is_known, is_past, word_set
-from automem_dagster.reasoner.local.plans import phrases as phrases
+from automem_dagster.reasoner.local.plans import phrases
 from automem_dagster.reasoner.local.plans.tasks import Task, first_clause, read_plan, read_task, same_thing, same_verb
 
 Outcome = Literal["done", "dropped"]

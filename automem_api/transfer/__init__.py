@@ -1,1 +1,0 @@
-"""Moving a store out and in."""

@@ -1,0 +1,76 @@
+import json
+import time
+from collections import Counter
+from dataclasses import replace
+
+import dagster as dg
+import pytest
+
+from automem_core.errors import ModelUnavailable
+from automem_core.records import STAGES
+from automem_dagster.reasoner.model.chat import FAILURES_IN_A_ROW
+from automem_dagster.sleeping import RETRIES
+from automem_dagster.stages.running import Scope, run_stage
+from tests.support.model import Raw, echo_pattern
+from tests.support.stories import RUNS
+from tests.support.world import at, day, started
+
+SDK_TRIES = 3
+
+
+def test_a_troubled_model_is_retried_within_bounds_and_fails_only_its_own_space(automem, settings, model):
+    timeout, tries = 3, Counter()
+
+    def answer(data):
+        trouble = data["notes"][0]["text"].split(":")[0]
+        tries[trouble] += 1
+        if trouble == "down":
+            return Raw(503)
+        if trouble == "limited" and tries[trouble] <= SDK_TRIES:
+            return Raw(429)
+        if trouble == "slow" and tries[trouble] == 1:
+            time.sleep(timeout + 1)
+        return echo_pattern(data)
+
+    model.answers["Induction"] = answer
+    with started(settings) as world:
+        spaces = {name: replace(world, space=name) for name in ("down", "limited", "slow", "well")}
+        for name, space in spaces.items():
+            space.note(1, *(f"{name}: {text}" for text in RUNS[:3]))
+        night = automem("night", day(1), "--json", AUTOMEM_MODEL_TIMEOUT=str(timeout), **model.environment)
+        world.clock.now = at(2)
+        assert [name for name, space in spaces.items() if space.api.patterns()] == ["limited", "slow", "well"]
+        assert len(spaces["down"].recalled("breakfast")) == 3
+
+    assert tries == {"down": SDK_TRIES * (1 + RETRIES.max_retries), "limited": SDK_TRIES + 1, "slow": 2, "well": 1}
+    assert night.returncode == 1
+    report = json.loads(night.stdout)
+    assert report["errors"] == ["induced_schemas failed. Space down: The chat model is busy or down (HTTP 503)."]
+    assert list(report["pending"]) == ["down"]
+    with automem.history() as instance:
+        checks = instance.all_logs(report["run_id"], of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    results = [entry.dagster_event.event_specific_data for entry in checks]
+    assert [result.check_name for result in results if not result.passed] == ["every_space_slept"]
+
+
+def test_a_wrong_key_is_named_and_tried_once_for_all_spaces(automem, settings, model):
+    model.answers["Induction"] = lambda data: Raw(401, code="invalid_api_key")
+    with started(settings) as world:
+        for space in (world, world.elsewhere(), world.elsewhere()):
+            space.note(1, *RUNS[:3])
+    night = automem("night", day(1), **model.environment)
+    assert night.returncode == 1
+    assert night.stderr.count("refused OPENAI_API_KEY") == 3
+    assert len(model.asked("Induction")) == 1
+
+
+def test_a_model_that_is_down_is_not_waited_for_by_every_space(embedded, model):
+    model.answers["Induction"] = lambda data: Raw(503)
+    spaces = [embedded.elsewhere() for _ in range(FAILURES_IN_A_ROW + 2)]
+    with embedded.run(**model.settings) as run:
+        for space in spaces:
+            space.note(1, *RUNS[:3])
+            space.sleep(1, stages=STAGES[:3], **model.settings)
+            with pytest.raises(ModelUnavailable, match="HTTP 503"):
+                list(run_stage(run, "induced_schemas", space.space, Scope(day(1), day(1))))
+    assert len(model.asked("Induction")) == SDK_TRIES * FAILURES_IN_A_ROW

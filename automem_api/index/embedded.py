@@ -18,7 +18,8 @@ from filelock import FileLock, Timeout
 
 from automem_api.index.protocol import Condition, Hits, Point, Search
 from automem_api.index.shard import Shard
-from automem_core.errors import IndexUnavailable
+from automem_core.errors import GraphUnavailable, IndexUnavailable
+from automem_core.graph import Graph
 from automem_core.records import Projection
 from automem_core.settings import Settings
 
@@ -47,9 +48,10 @@ class EmbeddedIndex:
         with self._opened() as shard:
             return shard.cursor(space)
 
-    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None:
+    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int, since: int = 0) -> None:
         with self._opened() as shard:
-            shard.apply(space, points, removed, cursor)
+            if since <= shard.cursor(space) <= cursor:
+                shard.apply(space, points, removed, cursor)
 
     def search(self, search: Search) -> Hits:
         with self._opened() as shard:
@@ -67,7 +69,8 @@ class EmbeddedIndex:
     def is_optimising(self) -> bool:
         return self._optimiser is not None
 
-    def tend(self, changes: int) -> None:
+    def tend(self, graph: Graph) -> None:
+        changes = sum(graph.counters().values())
         with self._opened():
             turn, optimised_at = self._turn()
             if self._optimiser is None:
@@ -75,13 +78,12 @@ class EmbeddedIndex:
                     self._start_optimiser(turn + 1)
                     self._changes_at_start = changes
             elif (status := self._optimiser.poll()) is not None:
-                self._stop_optimiser()
                 if status == 0:
-                    self._close_shard()
-                    self._set_turn(turn + 1, self._changes_at_start)
+                    self._swap(graph, turn + 1)
                 else:
                     log.warning("optimising the index failed", status=status)
                     shutil.rmtree(self._shard_folder(turn + 1), ignore_errors=True)
+                self._stop_optimiser()
 
     def drop(self) -> None:
         with self._opened():
@@ -103,12 +105,24 @@ class EmbeddedIndex:
                 yield self._shard
             except Timeout:
                 raise IndexUnavailable("Another process has the embedded index open.") from None
-            except (KeyboardInterrupt, SystemExit):
+            except (KeyboardInterrupt, SystemExit, GraphUnavailable):
                 raise
             except BaseException as error:  # A Rust panic is no Exception.
                 # The graph has everything, so starting again from nothing mends any damage.
                 self._discard()
                 raise IndexUnavailable(f"The embedded index failed, and is being rebuilt: {error}") from error
+
+    def _swap(self, graph: Graph, turn: int) -> None:
+        twin = Shard(self._shard_folder(turn), self._dimension)
+        try:
+            # A recall that has just caught up on one shard may search the other.
+            twin.level_with(graph)
+            self._close_shard()
+            self._set_turn(turn, self._changes_at_start)
+        except BaseException:
+            twin.close()
+            raise
+        self._shard = twin
 
     def _discard(self) -> None:
         self._stop_optimiser()

@@ -58,7 +58,7 @@ class Follower:
             return False
         # Whatever has been written meanwhile: a busy server is never quite level.
         with self._watching():
-            self.index.tend(sum(counters.values()))
+            self.index.tend(self._graph)
         return True
 
     def lag(self) -> int:
@@ -80,8 +80,8 @@ class Follower:
                 self.index.clear(space)
                 cursor = 0
             if cursor < counter:
-                points, removed, cursor = advance(self._graph, space, cursor, counter)
-                self.index.apply(space, points, removed, cursor)
+                self.index.apply(space, *advance(self._graph, space, cursor, counter), since=cursor)
+                cursor = self.index.cursor(space)
             self._reached[space] = cursor
         return cursor
 

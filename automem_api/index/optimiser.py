@@ -8,7 +8,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from automem_api.index.follower import advance
 from automem_api.index.shard import Shard
 from automem_core.graph import open_graph
 from automem_core.settings import Settings
@@ -22,13 +21,10 @@ def optimise(settings: Settings, folder: Path, dimension: int) -> None:
             shutil.rmtree(folder, ignore_errors=True)
         unfinished.touch()
         graph, shard = open_graph(settings), Shard(folder, dimension)
-        for space in graph.spaces():
-            counter = graph.counter(space.id)
-            if shard.cursor(space.id) > counter:
-                shard.clear(space.id)
-            while (cursor := shard.cursor(space.id)) < counter:
-                shard.apply(space.id, *advance(graph, space.id, cursor, counter))
+        shard.level_with(graph)
         shard.optimise()
+        # What is left after this, the API applies while recalls wait.
+        shard.level_with(graph)
         shard.close()
         graph.close()
         unfinished.unlink()

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from automem_core.graph import Graph
+
 DENSE, SPARSE = "meaning", "words"
 # Payloads hold numbers and a space's name, never a memory's text. Every field is indexed.
 KEYWORD_FIELDS = ("space",)
@@ -57,7 +59,8 @@ class Index(Protocol):
     def cursor(self, space: str) -> int:
         """The space's last change that has been applied. It is kept with the points, and so is lost with them."""
 
-    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None: ...
+    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int, since: int = 0) -> None:
+        """The changes after `since`. If the index has meanwhile lost those before, its cursor stays where it is."""
 
     def search(self, search: Search) -> Hits: ...
 
@@ -65,8 +68,8 @@ class Index(Protocol):
 
     def clear(self, space: str) -> None: ...
 
-    def tend(self, changes: int) -> None:
-        """Do any upkeep that is due, given the number of changes that the whole graph has seen."""
+    def tend(self, graph: Graph) -> None:
+        """Do any upkeep that is due. No cursor goes back by it."""
 
     def drop(self) -> None:
         """Remove the index for good."""

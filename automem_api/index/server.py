@@ -24,6 +24,7 @@ from automem_api.index.protocol import (
     swap_ids,
 )
 from automem_core.errors import IndexUnavailable
+from automem_core.graph import Graph
 from automem_core.records import Projection
 
 TIMEOUT_SECONDS = 5
@@ -50,7 +51,7 @@ class ServerIndex:
             found = self._client.retrieve(self._collection, [cursor_id(space)])
         return int(found[0].payload["cursor"]) if found and found[0].payload else 0
 
-    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int) -> None:
+    def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int, since: int = 0) -> None:
         upserts = [
             models.PointStruct(
                 id=id,
@@ -62,10 +63,14 @@ class ServerIndex:
             )
             for id, point in zip(swap_ids(space, [point.id for point in points]), points, strict=True)
         ]
-        # Last, so that it claims nothing that is not there.
-        upserts.append(models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": cursor}))
+        if not since:
+            upserts.append(models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": 0}))
         # A process that is slower than another must not undo what that one has applied since.
         not_newer = models.FieldCondition(key="cursor", range=models.Range(lte=cursor))
+        unbroken: list[models.Condition] = [
+            models.HasIdCondition(has_id=[cursor_id(space)]),
+            models.FieldCondition(key="cursor", range=models.Range(gte=since, lte=cursor)),
+        ]
         with self._opened():
             if removed:
                 gone = models.HasIdCondition(has_id=[*swap_ids(space, removed)])
@@ -73,6 +78,8 @@ class ServerIndex:
             for start in range(0, len(upserts), POINTS_PER_REQUEST):
                 some = upserts[start : start + POINTS_PER_REQUEST]
                 self._client.upsert(self._collection, some, update_filter=models.Filter(must=[not_newer]))
+            # Last, so that it claims nothing that is not there.
+            self._client.set_payload(self._collection, {"cursor": cursor}, models.Filter(must=unbroken))
 
     def search(self, search: Search) -> Hits:
         where = _filter(search.space, search.conditions)
@@ -100,7 +107,7 @@ class ServerIndex:
             self._client.delete(self._collection, [cursor_id(space)])
             self._client.delete(self._collection, _filter(space, []))
 
-    def tend(self, changes: int) -> None:
+    def tend(self, graph: Graph) -> None:
         """The server optimises itself."""
 
     def drop(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import qdrant_edge as edge
 
+from automem_api.index.follower import advance
 from automem_api.index.protocol import (
     DENSE,
     EXACT_FIELDS,
@@ -21,6 +22,7 @@ from automem_api.index.protocol import (
     scores_of,
     swap_ids,
 )
+from automem_core.graph import Graph
 
 # In kilobytes of vectors. Qdrant's defaults leave thousands of them to be scanned one by one.
 INDEXING_THRESHOLD = 500
@@ -99,6 +101,14 @@ class Shard:
     def clear(self, space: str) -> None:
         self._shard.update(edge.UpdateOperation.delete_points([cursor_id(space)]))
         self._shard.update(edge.UpdateOperation.delete_points_by_filter(_filter(space, [])))
+
+    def level_with(self, graph: Graph) -> None:
+        """For the resting shard. The one that serves is led by the follower."""
+        for space, counter in graph.counters().items():
+            if self.cursor(space) > counter:
+                self.clear(space)
+            while (cursor := self.cursor(space)) < counter:
+                self.apply(space, *advance(graph, space, cursor, counter))
 
     def optimise(self) -> None:
         """Takes up to minutes, and holds the GIL throughout."""

@@ -103,7 +103,18 @@ def test_closing_keeps_everything_and_dropping_takes_the_cursor_with_the_points(
     assert (index.cursor("one"), index.count("one", [])) == (0, 0)
 
 
-@pytest.mark.parametrize("index", ["local", "server"], indirect=True)
+def test_an_index_that_is_lost_between_two_pages_does_not_claim_the_first(index):
+    index.apply("one", [point(A)], [], 1)
+    index.apply("one", [point(B)], [], 2, since=1)
+    assert index.cursor("one") == 2
+    index.drop()
+    index.apply("one", [point(C)], [], 3, since=2)
+    assert index.cursor("one") == 0
+    index.apply("one", [point(A)], [], 1)
+    index.apply("one", [point(C)], [], 3, since=2)
+    assert index.cursor("one") == 1
+
+
 def test_a_slower_process_does_not_undo_a_faster_ones_changes(index):
     index.apply("one", [point(A, clearance=3), point(B)], [], 5)
     index.apply("one", [point(A, clearance=0)], [B], 2)

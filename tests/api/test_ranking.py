@@ -50,9 +50,10 @@ def test_a_turn_shares_its_score_most_with_its_reply_and_not_across_episodes():
     assert (ranking.best(scores), scores["later"]) == (["1", "2", "0", "later"], 0)
 
 
-def test_notes_that_are_no_conversation_share_nothing():
-    scores = {"a": 1.0, "b": 0.0}
-    assert ranking.in_conversation(scores, by_id(memory("a", sequence=1), memory("b", sequence=2))) == scores
+@pytest.mark.parametrize("text", ["A note.", "Note: the gate sticks.", "Preference: tabs.", "TODO: oil the gate"])
+def test_notes_that_are_no_conversation_share_nothing(text):
+    scores, notes = {"a": 1.0, "b": 0.0}, by_id(memory("a", text, sequence=1), memory("b", text, sequence=2))
+    assert ranking.in_conversation(scores, notes) == scores
 
 
 @pytest.mark.parametrize(

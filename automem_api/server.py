@@ -1,6 +1,8 @@
 """Serving the API over HTTP."""
 
+import ctypes
 import os
+import platform
 import socket
 import threading
 import time
@@ -15,6 +17,7 @@ from automem_api.service import Service
 from automem_core.errors import Misconfigured
 
 SHUTDOWN_SECONDS = 5
+_M_ARENA_MAX = -8  # From malloc.h.
 
 
 def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
@@ -43,6 +46,12 @@ def check_exposure(service: Service, host: str) -> None:
             f"Other machines can reach {host}, so it needs a token. Set AUTOMEM_API_TOKEN, or "
             "run `automem token create`."
         )
+
+
+def share_one_heap() -> None:
+    """glibc gives threads heaps of their own, and with many clients the free space stranded in them keeps growing."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
     uv run python benchmarks/load.py [--seconds 300] [--clients 32]
 
 The stores are embedded ones in a temporary folder, unless NEO4J_URI or QDRANT_URL name others. Give it throwaway
-ones: it leaves its spaces there. Exits with 1 after any error, failed night or lost write.
+ones: it leaves its spaces there. Exits with 1 after any error, failed night or lost write. Linux only.
 """
 
 import argparse
@@ -132,8 +132,12 @@ def measure(home, seconds, clients):
         running = [pool.submit(load.client, number) for number in range(clients)]
         for sample in range(1, MEMORY_SAMPLES + 1):
             time.sleep(seconds / MEMORY_SAMPLES)
-            requests, megabytes = sum(map(len, load.seconds.values())), server.memory_info().rss / 2**20
-            print(f"{sample * seconds / MEMORY_SAMPLES:5.0f} s {requests:7} requests   API {megabytes:5.0f} MiB")
+            requests, memory = sum(map(len, load.seconds.values())), server.memory_info()
+            # Mapped files are the libraries and the embedded index, which grows with every store.
+            heap, mapped = (memory.rss - memory.shared) >> 20, memory.shared >> 20
+            print(
+                f"{sample * seconds / MEMORY_SAMPLES:5.0f} s {requests:7} requests   heap {heap} MB, mapped {mapped} MB"
+            )
         for client in running:
             client.result()
         codes, (lost, unindexed) = nights.result(), load.losses()

@@ -66,11 +66,12 @@ def serve(host: Host = "127.0.0.1", port: Port = 8001) -> None:
 @contextmanager
 def _api(settings: "Settings", host: str, port: int, log_level: int) -> Iterator[str]:
     from automem_api.logs import configure_logs
-    from automem_api.server import check_exposure, listen, serving
+    from automem_api.server import check_exposure, listen, serving, share_one_heap
     from automem_api.service import Service
     from automem_cli.connection import announced
 
     configure_logs(log_level)
+    share_one_heap()
     service = Service(settings)
     check_exposure(service, host)
     with serving(service, listen(host, port)) as url, announced(settings, url, service.gate.local_token):

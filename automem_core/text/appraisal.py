@@ -184,7 +184,7 @@ def _vader() -> Any:
     return SentimentIntensityAnalyzer()
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def _is_charged(word: str) -> bool:
     vader = _vader()
     return word in vader.emojis or word in vader.lexicon or word.strip(punctuation).lower() in vader.lexicon

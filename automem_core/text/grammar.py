@@ -129,7 +129,7 @@ def tokens(text: str) -> tuple[Token, ...]:
     return tuple(map(_token, _TOKEN.findall(expand(text))))
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def _token(written: str) -> Token:
     return Token(written, written.casefold())
 

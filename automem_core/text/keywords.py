@@ -32,7 +32,7 @@ def words(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def stem(word: str) -> str:
     # A stemmer is not thread-safe, and costs little to make.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))

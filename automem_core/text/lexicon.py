@@ -19,14 +19,14 @@ def any_of(listed: str) -> str:
     return rf"\b(?:{'|'.join(sorted(phrases, key=len, reverse=True))})\b"
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def _entry(word: str) -> dict[str, tuple[str, ...]]:
     import lemminflect  # Takes over a second, which a command that reads no text should not pay.
 
     return dict(lemminflect.getAllLemmas(word)) if word.isalpha() else {}
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def lemma(word: str) -> str:
     """The dictionary form, a verb's before a noun's: "lives" gives "live"."""
     entry = _entry(word)
@@ -68,7 +68,7 @@ def is_gerund(word: str) -> bool:
     return is_verb(word) and lemma(word) != word and word.endswith("ing")
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def is_past(word: str) -> bool:
     """A past tense or participle. Verbs whose past looks like their present ("put") do not count."""
     inflected = is_verb(word) and lemma(word) != word

@@ -14,7 +14,7 @@ from automem_api.metrics import Metrics
 from automem_api.routes import admin, compatible, graph, inferred, memories, recall, transfer, viewer
 from automem_api.routes.openapi import describe_api
 from automem_api.service import Service
-from automem_api.wire.values import describe
+from automem_api.wire.values import MAX_NESTING, describe
 from automem_core.text.appraisal import appraise
 from automem_core.text.periods import read_period
 
@@ -67,6 +67,9 @@ async def _bad_request(request: Request, error: RequestValidationError) -> JSONR
 
 
 async def _refused(request: Request, error: HTTPException) -> JSONResponse:
-    reply = failure(error.status_code, error.detail)
+    # FastAPI gives one message for whatever but a syntax error stops the parser.
+    causes = {RecursionError: f"must not nest deeper than {MAX_NESTING}", UnicodeDecodeError: "must be UTF-8"}
+    named = (f"The body {text}" for kind, text in causes.items() if isinstance(error.__cause__, kind))
+    reply = failure(error.status_code, next(named, error.detail))
     reply.headers.update(error.headers or {})
     return reply

@@ -42,8 +42,7 @@ def write(home, numbers, count, when):
 
 def stages(home, day):
     """What the schedule's run does, less Dagster."""
-    run = Run(Settings(home=home), "benchmark")
-    with closing(run.graph):
+    with closing(Run(Settings(home=home), "benchmark")) as run:
         pending, scope = pending_nights(run.graph, day), Scope(day, day, redo=False)
         for stage in STAGES:
             for space in scope.spaces(run):

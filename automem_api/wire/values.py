@@ -68,7 +68,8 @@ def _classification(value: object) -> object:
 def _storable(value: Any) -> Any:
     level = [value]
     for _ in range(MAX_NESTING + 1):
-        level = [item for parent in level for item in _items_of(parent)]
+        # Each item takes a byte at least, so a wider level fails on its size, and need not be walked.
+        level = [item for parent in level[:MAX_JSON_BYTES] for item in _items_of(parent)[:MAX_JSON_BYTES]]
     if level:
         raise ValueError(f"must not nest deeper than {MAX_NESTING}")
     try:

@@ -76,22 +76,24 @@ def test_bad_input_is_a_400_that_names_the_field(embedded, body, named):
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("body", "cause"),
     [
-        b"{",
-        b"[]",
-        b"\xff\xfe",
-        b'{"content": "\\ud800"}',
-        b'{"content": "a", "metadata": {"n": NaN}}',
-        b'{"content": "a", "metadata": {"\\ud800": 1}}',
-        b'{"content": "a", "metadata": {"a": ' + b"[" * 40 + b"]" * 40 + b"}}",
-        b'{"content": "a", "metadata": {"a": ' + b"[" * 100_000 + b"]" * 100_000 + b"}}",
+        (b"{", "not valid JSON"),
+        (b"[]", "Expected a JSON object"),
+        (b'{"content": "caf\xe9"}', "must be UTF-8"),
+        (b'{"content": "\\ud800"}', "content: "),
+        (b'{"content": "a", "metadata": {"n": NaN}}', "finite numbers"),
+        (b'{"content": "a", "metadata": {"\\ud800": 1}}', "valid Unicode"),
+        (b'{"content": "a", "metadata": {"a": [' + b"1," * 100_000 + b"1]}}", "at most 65536 bytes"),
+        (b'{"content": "a", "metadata": {"a": ' + b"[" * 40 + b"]" * 40 + b"}}", "deeper than 32"),
+        (b'{"content": "a", "metadata": {"a": ' + b"[" * 100_000 + b"]" * 100_000 + b"}}", "deeper than 32"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
-def test_a_body_that_cannot_be_stored_is_a_400(embedded, body):
+def test_a_body_that_cannot_be_stored_is_a_400_that_says_why(embedded, body, cause):
     reply = embedded.http.post("/memory", content=body, headers={"Content-Type": "application/json"})
     assert (reply.status_code, reply.json()["code"]) == (400, 400)
+    assert cause in reply.json()["message"]
 
 
 def test_a_body_past_the_limit_is_refused(embedded):

@@ -8,7 +8,8 @@ from automem_core.errors import BadInput
 from automem_core.text import grammar
 from automem_core.text.keywords import keywords, words
 from automem_core.text.lexicon import is_past
-from automem_core.text.periods import Period, period_in, read_period
+from automem_core.text.periods import period_in, read_period
+from automem_core.text.time_forms import Period
 
 # A pasted document is searched by its first words; the embedder reads no further either.
 MOST_KEYWORDS = 200

@@ -168,13 +168,15 @@ def doubted(scores: Scores, memories: Mapping[str, Memory]) -> Scores:
     return {id: score * (weights.DISPUTED if memories[id].standing.disputes else 1) for id, score in scores.items()}
 
 
-def lift_evidence(scores: Scores, patterns: Sequence[Memory]) -> Scores:
+def lift_evidence(scores: Scores, memories: Mapping[str, Memory], patterns: Sequence[Memory]) -> Scores:
     """A Pattern that matches about as well as anything lifts its evidence, and leaves their order as it is."""
     best_score = max(scores.values(), default=0.0)
     matching = [
         pattern for pattern in patterns if weights.PATTERN_OVER_EVIDENCE * pattern_match(scores, pattern) >= best_score
     ]
-    evidence = {id for pattern in matching for id in pattern.evidence}
+    cited = {id for pattern in matching for id in pattern.evidence}
+    # A turn has had its lift from its conversation.
+    evidence = {id for id in cited & scores.keys() if not speaker_of(memories[id])}
     return {id: score * (1 + weights.EVIDENCE_LIFT * (id in evidence)) for id, score in scores.items()}
 
 

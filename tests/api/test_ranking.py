@@ -84,8 +84,10 @@ def test_a_pattern_leads_where_its_evidence_matches_evenly():
     broad = {"a": 0.6, "b": 0.6, "c": 0.55, "d": 0.2, "other": 0.25}
     assert ranking.best(ranking.score_patterns(broad, [pattern]))[0] == "pattern"
     assert ranking.best(ranking.score_patterns(broad | {"a": 0.9, "b": 0.3, "c": 0.3}, [pattern]))[0] == "a"
-    assert ranking.lift_evidence(broad | {"other": 0.2}, [pattern])["d"] > 0.2
-    assert ranking.lift_evidence(broad | {"other": 0.9}, [pattern])["d"] == 0.2
+    notes = by_id(*map(memory, broad))
+    assert ranking.lift_evidence(broad, notes, [pattern])["d"] > 0.2
+    assert ranking.lift_evidence(broad | {"other": 0.9}, notes, [pattern])["d"] == 0.2
+    assert ranking.lift_evidence(broad, notes | by_id(memory("d", "Bo: so true")), [pattern])["d"] == 0.2
 
 
 def test_a_request_for_a_suggestion_lifts_the_tastes_that_stand():

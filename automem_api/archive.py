@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from automem_api.access import space_name
 from automem_api.reindexing import embed_again
 from automem_api.service import Service
+from automem_core.agenda import pending_days
 from automem_core.errors import BadInput
 from automem_core.graph import Graph, Range, count, pages
 from automem_core.ledger import Ledger, space_of, writing
@@ -132,4 +133,7 @@ def _booked(ledger: Ledger, record: Any) -> Any:
 def _adopt(ledger: Ledger, archived: Space, memories: int) -> None:
     """The archive's nights count as done only if the space holds nothing that they did not see."""
     if ledger.space.sealed is None and count(ledger.tx, Memory) == memories:
-        ledger.space = replace(ledger.space, sealed=archived.sealed, watermarks=archived.watermarks, due=archived.due)
+        adopted = replace(ledger.space, sealed=archived.sealed, watermarks=archived.watermarks)
+        # What was stored during the export is due too.
+        due = min(filter(None, [archived.due, *pending_days(ledger.tx, adopted)]), default=None)
+        ledger.space = replace(adopted, due=due)

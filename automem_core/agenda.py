@@ -44,12 +44,19 @@ def slept_through(space: Space) -> date | None:
     return min(space.watermarks.values()) if len(space.watermarks) == len(STAGES) else None
 
 
+def pending_days(tx: Transaction, space: Space, through: date = date.max) -> list[date]:
+    """The days with work, and those whose earlier results a redo has yet to clear away."""
+    after = slept_through(space)
+    left_over = tx.tally(Report, "night", night=Range(above=after, at_most=through))
+    return sorted({*work_days(tx, after, through), *map(date.fromisoformat, left_over)})
+
+
 def pending_nights(graph: Graph, through: date, only: str | None = None) -> dict[str, list[date]]:
     """For each space with work, the nights that have it."""
     pending = {}
     for space in graph.spaces(due_by=through):
         if only in (None, space.id):
             with graph.read(space.id) as tx:
-                if days := work_days(tx, slept_through(space), through):
+                if days := pending_days(tx, space, through):
                     pending[space.id] = days
     return pending

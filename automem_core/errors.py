@@ -43,6 +43,10 @@ class IndexUnavailable(Unavailable):
     pass
 
 
+class SpaceLocked(GraphUnavailable, IndexUnavailable):
+    """A long or frozen write keeps the index from following a space. The space can still be read."""
+
+
 class ModelUnavailable(Unavailable):
     pass
 

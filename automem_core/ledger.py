@@ -147,4 +147,5 @@ class Ledger:
 
 
 def _indexed(memory: Memory) -> tuple[object, ...]:
-    return memory.text, memory.all_tags, memory.t_valid, memory.current_until, memory.clearance, memory.vector
+    validity = memory.t_valid, memory.current_until, bool(memory.standing.successor)
+    return memory.text, memory.all_tags, validity, memory.clearance, memory.vector

@@ -22,9 +22,9 @@ PATIENCE_SECONDS = 5.0
 
 def advance(graph: Graph, space: str, cursor: int, counter: int) -> tuple[list[Point], list[str], int]:
     """The next page of changes: the points to write, the ids to remove, and the cursor after them."""
-    # By number, not by what is found: on Neo4j a memory can get a later number while it is being read.
-    reached = min(counter, cursor + PAGE)
-    page = Range(above=cursor, at_most=reached)
+    # A memory can get a later number meanwhile. So the page goes past the counter, and the cursor goes by number,
+    # not by what is found.
+    page, reached = Range(above=cursor, at_most=cursor + PAGE), min(counter, cursor + PAGE)
     with graph.read(space) as tx:
         memories = tx.find(Memory, change=page)
         deleted = [id for (id,) in tx.values(Tombstone, ["id"], change=page)]

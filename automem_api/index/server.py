@@ -64,7 +64,8 @@ class ServerIndex:
             for id, point in zip(swap_ids(space, [point.id for point in points]), points, strict=True)
         ]
         if not since:
-            upserts.append(models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": 0}))
+            # First, so that a `clear` which takes any of these points takes this too.
+            upserts.insert(0, models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": 0}))
         # A process that is slower than another must not undo what that one has applied since.
         not_newer = models.FieldCondition(key="cursor", range=models.Range(lte=cursor))
         unbroken: list[models.Condition] = [
@@ -106,6 +107,8 @@ class ServerIndex:
         with self._opened():
             self._client.delete(self._collection, [cursor_id(space)])
             self._client.delete(self._collection, _filter(space, []))
+            # Another process may have begun again in between, and has now lost its points.
+            self._client.delete(self._collection, [cursor_id(space)])
 
     def tend(self, graph: Graph) -> None:
         """The server optimises itself."""

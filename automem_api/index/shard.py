@@ -104,7 +104,8 @@ class Shard:
 
     def level_with(self, graph: Graph) -> None:
         """For the resting shard. The one that serves is led by the follower."""
-        for space, counter in graph.counters().items():
+        for space in [space for space, hint in graph.counters().items() if self.cursor(space) != hint]:
+            counter = graph.counter(space)
             if self.cursor(space) > counter:
                 self.clear(space)
             while (cursor := self.cursor(space)) < counter:

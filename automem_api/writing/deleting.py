@@ -29,10 +29,12 @@ def delete_tagged(service: Service, access: Access, tags: Sequence[str]) -> int:
 
 
 def _destroy(ledger: Ledger, memories: list[Memory]) -> None:
-    doomed = {memory.id: memory for memory in memories}
+    doomed: dict[str, Memory] = {}
     # What was merged into a memory is that memory, and may be where its wording comes from.
-    while absorbed := {id for memory in doomed.values() for id in memory.standing.absorbed} - doomed.keys():
-        doomed |= {memory.id: memory for memory in ledger.tx.find(Memory, id=absorbed)}
+    while memories:
+        doomed |= {memory.id: memory for memory in memories}
+        absorbed = {id for memory in memories for id in memory.standing.absorbed}
+        memories = ledger.tx.find(Memory, id=absorbed - doomed.keys())
     ids = list(doomed)
     edges = [edge for edge in edges_of(ledger.tx, ids) if edge.owner is None]
 

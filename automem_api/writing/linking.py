@@ -41,6 +41,12 @@ def _associate(ledger: Ledger, reader: Reader, association: Association) -> None
             link.id == target.id and link.standing.closed_as == "superseded" for link in reader.ancestors_of(source)
         ):
             raise BadInput("memory2_id: it is an earlier link of this chain, which would become a loop")
+        # AutoMem's client leaves this mark when it supersedes. Without it, one memory may well evolve into two.
+        if "superseded_by" in source.metadata and source.standing.closed_as == "superseded":
+            head = [source, *reader.successors_of(source)][-1]
+            if not head.derivation and target.id not in {link.id for link in (head, *reader.ancestors_of(head))}:
+                supersede(ledger, head, target, association.type, association.properties)
+                return
     link(ledger, source, association.type, target, association.strength, association.properties)
 
 

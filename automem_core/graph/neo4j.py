@@ -8,7 +8,7 @@ from typing import Any
 import neo4j
 from neo4j.exceptions import ConfigurationError, DriverError, Neo4jError
 
-from automem_core.errors import GraphUnavailable, Misconfigured
+from automem_core.errors import GraphUnavailable, Misconfigured, SpaceLocked
 from automem_core.graph.protocol import Containing, R, Transaction
 from automem_core.graph.tables import (
     TABLES,
@@ -28,6 +28,8 @@ from automem_core.records import FORMAT_VERSION, RELATIONS, Edge, Space
 CONNECT_SECONDS = 3
 # The server ends a write after this long. A process that froze, or lost its network, would hold its lock for ever.
 WRITE_SECONDS = 600
+# How long a recall waits for another process's write.
+FOLLOW_SECONDS = 5
 _EDGES = TABLES[Edge]
 # Neo4j locks what a transaction writes to, until it ends.
 _LOCK = "MERGE (lock:Lock {space: $space}) SET lock.held = true REMOVE lock.held"
@@ -64,18 +66,25 @@ class Neo4jGraph:
             yield _Transaction(session.run, space)
 
     @contextmanager
-    def write(self, space: str) -> Iterator[Transaction]:
-        with self._session() as session, session.begin_transaction(timeout=WRITE_SECONDS) as tx:
+    def write(self, space: str, seconds: float = WRITE_SECONDS) -> Iterator[Transaction]:
+        with self._session() as session, session.begin_transaction(timeout=seconds) as tx:
             tx.run(_LOCK, space=space).consume()
-            yield _Transaction(tx.run, space)
+            yield (written := _Transaction(tx.run, space))
+        if written.counter is not None:
+            self._whole[space] = written.counter
 
     def counter(self, space: str) -> int:
         with self.read(space) as tx:
             counter = max((value for (value,) in tx.values(Space, ["counter"], id=space)), default=0)
         if counter != self._whole.get(space, 0):
             # A commit's nodes show before its index entries do, but its locks go last.
-            with self.write(space):
-                self._whole[space] = counter
+            try:
+                with self.write(space, FOLLOW_SECONDS):
+                    self._whole[space] = counter
+            except GraphUnavailable as error:
+                raise SpaceLocked(
+                    f"The index cannot follow this space while Neo4j takes no write to it. {error}"
+                ) from error
         return int(counter)
 
     def counters(self) -> dict[str, int]:
@@ -112,6 +121,8 @@ class _Transaction:
     def __init__(self, run: Callable[..., neo4j.Result], space: str) -> None:
         self._run = run
         self._space = space
+        # The space's counter, if this has written it.
+        self.counter: int | None = None
 
     def find(
         self, record: type[R], /, *, order: Sequence[str] = (), limit: int | None = None, offset: int = 0, **where: Any
@@ -136,6 +147,8 @@ class _Transaction:
             if table is _EDGES:
                 self._put_edges(rows)
                 continue
+            if isinstance(last := group[-1], Space):
+                self.counter = last.counter
             query = f"UNWIND $rows AS row MERGE (n:{table.name} {{space: row.space, id: row.id}}) SET n = row"
             if "cites" in table.lists:
                 # No index covers the items of a list, but an edge can be followed backwards.

@@ -60,10 +60,10 @@ class Graph(Protocol):
         """Locks the space. All of it is durable when the block ends, or none of it if the block raises."""
 
     def counter(self, space: str) -> int:
-        """The space's last change that a read is sure to see whole."""
+        """The space's last change that a read is sure to see whole. May raise `SpaceLocked`."""
 
     def counters(self) -> dict[str, int]:
-        """Every space's last change, cheaply enough to poll."""
+        """Every space's last change, cheaply enough to poll. Only a hint: a read may not see it whole yet."""
 
     def spaces(self, due_by: date | None = None) -> list[Space]: ...
 

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
@@ -80,7 +81,15 @@ class SqliteGraph:
 
     def scrub(self) -> None:
         with self._writer, self._connection() as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            deadline = time.monotonic() + BUSY_SECONDS
+            # It waits for readers and writers, but reports "busy" at once if another process is checkpointing.
+            while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                if time.monotonic() > deadline:
+                    raise GraphUnavailable(
+                        "It is deleted, but its text stays in SQLite's log until the next delete, because another "
+                        "process keeps the store busy."
+                    )
+                time.sleep(0.005)
 
     def close(self) -> None:
         with suppress(Empty):

@@ -44,6 +44,9 @@ class Night:
         self.end = run.calendar.end_of(day)
         self._memories: dict[str, Memory | None] = {}
         self._commonness: dict[int, dict[str, float]] = {}
+        with run.graph.read(space) as tx:
+            # Of any date: a person's correction outlasts every replay.
+            self.rejections = tx.find(Event, kind="rejected")
 
     def memories(self, ids: Iterable[str]) -> dict[str, Memory]:
         """Stated memories as they stood at the day's end, in the order asked for."""
@@ -90,17 +93,11 @@ class Night:
         parties = {id for row in verdicts for id in row.rests_on}
         return {memory.id for memory in self.fresh} | {event.subject for event in self.events} | parties
 
-    @cached_property
-    def _rejections(self) -> list[Event]:
-        # Of any date: a person's correction outlasts every replay.
-        with self.run.graph.read(self.space) as tx:
-            return tx.find(Event, kind="rejected")
-
     def was_rejected(self, kind: str, evidence: Collection[str]) -> bool:
         """Whether a person deleted something of this kind that had most of this evidence, or that this has most of."""
         return any(
             2 * len(set(event.evidence).intersection(evidence)) > min(len(event.evidence), len(evidence))
-            for event in self._rejections
+            for event in self.rejections
             if event.rejected_kind == kind
         )
 

@@ -10,11 +10,11 @@ from functools import cache
 import polars as pl
 from msgspec.structs import replace
 
-from automem_core.agenda import slept_through, work_days
+from automem_core.agenda import pending_days, slept_through, work_days
 from automem_core.days import DAY
 from automem_core.graph import Range
 from automem_core.ledger import Ledger
-from automem_core.records import STAGES, UPSTREAM, Report, Row, Space, Stage
+from automem_core.records import STAGES, UPSTREAM, Event, Report, Row, Space, Stage
 from automem_dagster.stages import beliefs, clusters, collisions, decay, intentions, patterns, schemas, timelines
 from automem_dagster.stages.catalogue import Catalogue
 from automem_dagster.stages.docket import Docket
@@ -94,14 +94,16 @@ def run_stage(run: Run, stage: Stage, space: str, scope: Scope) -> Iterator[Done
             return Catalogue(run.graph, space, classification, through, run.baseline)
 
         while days:
-            done = _sleep(run, commit, space, stage, days.pop(0), catalogue)
+            if not (done := _sleep(run, commit, space, stage, days[0], catalogue)):
+                continue
+            days.pop(0)
             if done.report.carried and done.night < through and done.night + DAY not in days:
                 days.insert(0, done.night + DAY)
             yield done
         with commit() as ledger:
             _advance(ledger, stage, through, [], None)
             if slept_through(ledger.space) == through:
-                ledger.space = replace(ledger.space, due=min(work_days(ledger.tx, through), default=None))
+                ledger.space = replace(ledger.space, due=min(pending_days(ledger.tx, ledger.space), default=None))
 
 
 def _begin(run: Run, ledger: Ledger, stage: Stage, scope: Scope) -> tuple[date | None, date | None]:
@@ -120,7 +122,8 @@ def _begin(run: Run, ledger: Ledger, stage: Stage, scope: Scope) -> tuple[date |
 
 def _sleep(
     run: Run, commit: Commit, space: str, stage: Stage, day: date, catalogue: Callable[[int], Catalogue]
-) -> Done:
+) -> Done | None:
+    """None if a person rejected an inference meanwhile. The night could bring it back, so it is decided again."""
     began = time.perf_counter()
     with run.graph.read(space) as tx:
         last_night = tx.find(Report, night=day - DAY, stage=stage)
@@ -141,6 +144,8 @@ def _sleep(
         carried=docket.carried,
     )
     with commit() as ledger:
+        if ledger.tx.tally(Event, "id", kind="rejected").keys() - {event.id for event in night.rejections}:
+            return None
         rows = _rechecked(ledger, outcome.rows, day)
         _advance(ledger, stage, day, rows, report)
     return Done(space, day, rows, len(outcome.rows) - len(rows), report, time.perf_counter() - began, outcome.frame)

@@ -60,6 +60,33 @@ def test_the_four_calls_of_automems_client_give_the_same_chain(world):
     assert world.recalled("where is the blog hosted") == HOSTS[-1:]
 
 
+def test_those_four_calls_leave_one_head_when_two_clients_revise_the_same_memory(world):
+    old, *new = world.note(1, *HOSTS)
+    for id in new:
+        world.api.edit(old, t_invalid=world.clock.now, metadata={"superseded_by": id})
+    for id in new:
+        world.api.associate(old, id, type="INVALIDATED_BY")
+    assert [link["id"] for link in world.api.history(old)["history"]] == [old, *new]
+    assert world.recalled("where is the blog hosted") == HOSTS[-1:]
+
+
+def test_a_memory_can_evolve_into_two(world):
+    old, *new = world.note(1, *HOSTS)
+    for id in new:
+        world.api.associate(old, id, type="EVOLVED_INTO")
+    assert set(world.recalled("where is the blog hosted")) == set(HOSTS[1:])
+
+
+def test_a_closed_memory_leads_to_a_successor_that_it_gets_later(world):
+    (old,) = world.note(1, "The wifi password is on the fridge.")
+    world.api.edit(old, t_invalid=at(2))
+    (new,) = world.note(3, "Ask Marta at reception for a guest code.")
+    assert world.api.recall("wifi password fridge")[0]["match_type"] != "state_replacement"
+    world.api.associate(old, new, type="INVALIDATED_BY")
+    (result,) = world.api.recall("wifi password fridge")
+    assert (result["id"], result["match_type"]) == (new, "state_replacement")
+
+
 def test_those_four_calls_lose_nothing_when_the_new_text_only_repeats_the_old(world):
     old, new = world.note(1, "jack prefers tabs", "Jack prefers tabs.")
     world.api.edit(old, t_invalid=world.clock.now, metadata={"superseded_by": new})

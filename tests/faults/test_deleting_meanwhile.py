@@ -1,5 +1,9 @@
+import sqlite3
 import subprocess
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from tests.support.model import echo_pattern
 from tests.support.stores import neo4j_driver
@@ -34,6 +38,40 @@ def test_a_memory_deleted_during_a_night_is_left_nowhere(automem, either_store, 
 
         assert places_with(RUNS[0], either_store)
         assert places_with("quokka5521", either_store) == []
+
+
+def test_an_inference_deleted_while_a_night_works_on_it_stays_away(world, model):
+    world.note(1, "I need to renew my passport.", *RUNS[:3])
+    world.sleep(1, **model.settings)
+    (intention,) = world.api.intentions()
+
+    def delete(data):
+        world.http.delete(f"/memory/{intention['id']}")
+        return {"intention": "", "found": False}
+
+    model.answers["Foresight"] = delete
+    world.note(2, "I still need to renew my passport.", *RUNS[3:6])
+    world.sleep(2, **model.settings)
+    assert world.http.get(f"/memory/{intention['id']}").status_code == 404
+
+
+def test_a_delete_outwaits_the_checkpoints_of_another_connection(settings):
+    def checkpoint():
+        with closing(sqlite3.connect(settings.home / "graph.sqlite")) as db:
+            while not deleted.is_set():
+                db.execute("PRAGMA wal_checkpoint").fetchall()
+                time.sleep(0.002)
+
+    with started(settings) as world, ThreadPoolExecutor() as pool:
+        deleted, left = threading.Event(), []
+        pool.submit(checkpoint)
+        try:
+            for n in range(20):
+                world.api.delete(world.api.store(f"The code is quokka{n}x."))
+                left += places_with(f"quokka{n}x", settings)
+        finally:
+            deleted.set()
+    assert left == []
 
 
 def test_reads_that_meet_a_delete_go_on(world):

@@ -14,7 +14,7 @@ from automem_core.records import FORMAT_VERSION
 from automem_core.settings import Settings
 from tests.support.stores import OFFERED, as_environment, needs, neo4j_driver
 from tests.support.waiting import eventually
-from tests.support.world import TOKEN, started
+from tests.support.world import TOKEN, at, started
 
 NEO4J = Path(__file__).parents[2] / ".ci/neo4j"
 PROMPT_SECONDS = 20
@@ -64,13 +64,24 @@ def test_neo4j_out_of_disk_and_then_killed_means_a_prompt_503_and_its_return_nee
 
 
 def test_a_frozen_writer_on_neo4j_means_a_503_for_its_space_alone(settings, neo4j, neo4j_home):
-    with started(Settings(**dict(settings) | neo4j)) as world:
+    settings = Settings(**dict(settings) | neo4j)
+    with started(settings) as world, closing(open_graph(settings)) as other:
         world.api.store("The boiler was serviced in May.")
-        with world.service.graph.write(world.space):
+        with other.write(world.space):
+            assert world.recalled("boiler") == ["The boiler was serviced in May."]
             assert world.elsewhere().api.store("The gate is green.")
             with pytest.raises(Unavailable, match="LockAcquisitionTimeout"):
                 world.api.store("The boiler leaks.")
         assert world.recalled("boiler") == ["The boiler was serviced in May."]
+
+
+def test_a_recall_that_a_frozen_writer_keeps_from_catching_up_is_degraded(settings, neo4j):
+    settings = Settings(**dict(settings) | neo4j)
+    with started(settings) as world:
+        world.api.store("The boiler was serviced in May.")
+    with closing(open_graph(settings)) as other, other.write(world.space), started(settings, space=world.space) as late:
+        reply = late.api.request("GET", "/recall", query="boiler", as_of=at(2))
+    assert (reply["count"], "takes no write" in reply["degraded"]) == (1, True)
 
 
 @on_linux

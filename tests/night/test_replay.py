@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from automem_core.agenda import pending_nights
 from automem_core.records import STAGES
 from automem_dagster.stages.running import Scope, run_stage
 from tests.support.histories import DAYS, EVERYTHING, TEXTS, state, write
@@ -177,3 +178,15 @@ def test_days_of_23_and_25_hours_and_days_before_the_first_lose_nothing(settings
         }
         results = world.api.recall("*", time_query="yesterday", as_of=datetime(2024, 10, 28, 9, tzinfo=UTC))
         assert sum(result["memory"]["type"] != "Pattern" for result in results) == 3
+
+
+def test_a_night_that_a_redo_left_with_no_work_is_pending_until_its_rows_are_gone(embedded):
+    embedded.note(1, "Prefers green tea.", importance=0.9)
+    embedded.sleep(1, 4)
+    embedded.note(2, "I need to renew my passport.", importance=0.9)
+    embedded.sleep(5)
+    embedded.sleep(2)
+    assert pending_nights(embedded.service.graph, day(6), embedded.space) == {embedded.space: [day(5)]}
+    embedded.sleep(6)
+    assert pending_nights(embedded.service.graph, day(6), embedded.space) == {}
+    assert [intention["night"] for intention in embedded.api.intentions()] == [str(day(2))]

@@ -83,13 +83,14 @@ def restore(service: Service, lines: Sequence[Any], into: str | None) -> int:
         if kind is Token:
             with service.graph.write(SYSTEM) as tx:
                 known = {token.id for token in tx.find(Token)}
-                tx.put(replace(token, space=SYSTEM) for token in records if token.id not in known)
+                tx.put(new := [replace(token, space=SYSTEM) for token in records if token.id not in known])
+            added += len(new)
             continue
         space = space_name(into or space)
         records = _with_our_vectors(service, [replace(record, space=space) for record in records])
         with writing(service.graph, space, service.settings.calendar) as ledger:
             if kind is Space:
-                _adopt(ledger, records[-1], sizes[-1])
+                added += _adopt(ledger, records[-1], sizes[-1])
             else:
                 added += _add(ledger, kind, records)
     return added
@@ -130,10 +131,12 @@ def _booked(ledger: Ledger, record: Any) -> Any:
     return replace(record, stale_on=ledger.book(record.stale_on)) if getattr(record, "stale_on", None) else record
 
 
-def _adopt(ledger: Ledger, archived: Space, memories: int) -> None:
+def _adopt(ledger: Ledger, archived: Space, memories: int) -> bool:
     """The archive's nights count as done only if the space holds nothing that they did not see."""
-    if ledger.space.sealed is None and count(ledger.tx, Memory) == memories:
-        adopted = replace(ledger.space, sealed=archived.sealed, watermarks=archived.watermarks)
-        # What was stored during the export is due too.
-        due = min(filter(None, [archived.due, *pending_days(ledger.tx, adopted)]), default=None)
-        ledger.space = replace(adopted, due=due)
+    if ledger.space.sealed or count(ledger.tx, Memory) != memories:
+        return False
+    adopted = replace(ledger.space, sealed=archived.sealed, watermarks=archived.watermarks)
+    # What was stored during the export is due too.
+    due = min(filter(None, [archived.due, *pending_days(ledger.tx, adopted)]), default=None)
+    ledger.space = replace(adopted, due=due)
+    return True

@@ -74,7 +74,8 @@ class Guard:
         # The route's template only: a path or a query string can hold a memory's text or a token.
         route, seconds = getattr(scope.get("route"), "path", "other"), time.perf_counter() - began
         self._metrics.observe(scope["method"], route, status, seconds)
-        log.info("request", method=scope["method"], route=route, status=status, ms=round(seconds * 1000, 1))
+        write = log.warning if status >= 500 else log.info
+        write("request", method=scope["method"], route=route, status=status, ms=round(seconds * 1000, 1))
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)

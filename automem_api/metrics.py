@@ -1,5 +1,6 @@
 """What `/metrics` serves. No label holds a space's name, since there can be thousands."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -51,6 +52,7 @@ class Metrics:
         yield GaugeMetricFamily("automem_spaces_due", "Spaces with a night to run.", len(due))
         yield CounterMetricFamily("automem_model_calls", "Chat model calls made by nights.", totals.model_calls)
         yield CounterMetricFamily("automem_model_tokens", "Tokens used by those calls.", totals.tokens)
-        if totals.last_good_night:
-            age = (service.clock() - totals.last_good_night).total_seconds()
+        # An alert on the age must also fire where no night has ever succeeded.
+        if (last := totals.last_good_night) or due:
+            age = (service.clock() - last).total_seconds() if last else math.inf
             yield GaugeMetricFamily("automem_last_good_night_age_seconds", "Since a night left no space behind.", age)

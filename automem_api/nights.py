@@ -11,6 +11,7 @@ from automem_api.wire.replies import Change, Night
 from automem_api.wire.showing import stub
 from automem_core.days import DAY, Calendar
 from automem_core.graph import Range, count
+from automem_core.ledger import space_of
 from automem_core.memory import SECRET, Memory
 from automem_core.records import DERIVED, STAGES, VERDICTS, Report, Row
 
@@ -43,6 +44,9 @@ def night_report(reader: Reader, day: date, dagster_url: str | None) -> Night:
         usages = [msgspec.structs.asdict(report.usage) for report in reports]
         night["usage"] = {name: sum(usage[name] for usage in usages) for name in usages[0]}
         night["carried_over"] = sum(len(report.carried) for report in reports)
+        watermarks = space_of(reader.tx, reports[0].space).watermarks
+        if unfinished := [str(stage) for stage in STAGES if watermarks.get(stage, date.min) < day]:
+            night["unfinished"] = unfinished
         night["run_id"] = reports[-1].run_id
         if dagster_url:
             night["run_url"] = f"{dagster_url.rstrip('/')}/runs/{reports[-1].run_id}"

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from automem_api.client import Client
-from automem_core.settings import Settings, revealed
+from automem_core.errors import Misconfigured
+from automem_core.settings import Settings, load_settings, revealed
 
 # An import's batch or a rebuild can take a while on a slow machine.
 TIMEOUT_SECONDS = 600
@@ -52,15 +54,17 @@ def own_server(settings: Settings) -> Iterator[Connection]:
 def running_server(settings: Settings) -> Connection | None:
     if settings.api_url:
         return Connection(settings.api_url, _token(settings), revealed(settings.admin_token))
-    if not _note(settings).exists():
-        return None
-    try:
-        # The server holds this for as long as it lives. After a crash, its port may be another program's.
-        with _lock(settings):
-            return None
-    except Timeout:
-        note = json.loads(_note(settings).read_text())
-        return Connection(note["url"], _token(settings) or note["token"], note["token"])
+    note = _announcement(settings)
+    return Connection(note["url"], _token(settings) or note["token"], note["token"]) if note else None
+
+
+def store_settings() -> Settings:
+    """For a command that opens the graph itself. It must be the one that this home's server has open."""
+    settings = load_settings()
+    if (note := _announcement(settings)) and note["on_neo4j"] != bool(settings.neo4j_uri):
+        there, here = ("set", "unset") if note["on_neo4j"] else ("unset", "set")
+        raise Misconfigured(f"NEO4J_URI is {here} here, but {there} for the server that runs on this AUTOMEM_HOME.")
+    return settings
 
 
 @contextmanager
@@ -75,12 +79,23 @@ def announced(settings: Settings, url: str, local_token: str) -> Iterator[None]:
     try:
         draft = note.with_suffix(".new")
         draft.touch(0o600)
-        draft.write_text(json.dumps({"url": url, "token": local_token}))
+        draft.write_text(json.dumps({"url": url, "token": local_token, "on_neo4j": bool(settings.neo4j_uri)}))
         draft.replace(note)
         yield
     finally:
         note.unlink(missing_ok=True)
         lock.release()
+
+
+def _announcement(settings: Settings) -> dict[str, Any] | None:
+    if not _note(settings).exists():
+        return None
+    try:
+        # The server holds this for as long as it lives. After a crash, its port may be another program's.
+        with _lock(settings):
+            return None
+    except Timeout:
+        return dict(json.loads(_note(settings).read_text()))
 
 
 def _token(settings: Settings) -> str | None:

@@ -71,6 +71,8 @@ def show(summaries: list[SpaceSummary], usage: Counter[str], *, quiet: bool) -> 
         say(f"\nSpace {summary['space']}: {counted(len(nights), 'night')} with work, {span}, {fresh}", "bold")
         counts = Counter(change["change"] for night in nights for change in night["changes"])
         say(", ".join(f"{change} {number}" for change, number in counts.items()) or "Nothing changed.")
+        if unfinished := nights[-1].get("unfinished"):
+            say(f"Not finished: {', '.join(unfinished)}. The next `automem night` goes on from there.", "bold")
         say()
         if len(summaries) <= MOST_SPACES:
             _show_findings(summary)

@@ -37,8 +37,7 @@ def sleep(
 ) -> bool:
     """Without a first day, whatever is pending. Returns whether all went well."""
     with closing(Run(settings, "forecast")) as run:
-        if space and all(known.id != space for known in run.graph.spaces()):
-            raise NotFound(f"There is no space named {space!r}")
+        check_space(run, space)
         scope = Scope(first, last, space) if first else _pending(run, last, space)
         forecasts = forecast(run, scope)
         if dry_run:
@@ -62,6 +61,11 @@ def sleep(
     for failure in slept.failures:
         complain(failure)
     return not slept.failures
+
+
+def check_space(run: Run, space: str | None) -> None:
+    if space and space not in run.graph.counters():
+        raise NotFound(f"There is no space named {space!r}")
 
 
 def _pending(run: Run, last: date, space: str | None) -> Scope:

@@ -113,6 +113,8 @@ class RemoteEmbedder(Embedder):
             except openai.APIError as error:
                 # An endpoint's own message can quote the text or the key.
                 raise ModelUnavailable(f"The embedding endpoint failed: {type(error).__name__}") from None
+            if not getattr(reply, "data", None):
+                raise Misconfigured("The embedding endpoint did not answer with vectors. Check AUTOMEM_EMBEDDING_URL.")
             vectors += [unit(item.embedding) for item in sorted(reply.data, key=lambda item: item.index)]
         return vectors
 

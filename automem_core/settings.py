@@ -19,6 +19,19 @@ ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
+def _url_with(*schemes: str) -> AfterValidator:
+    def checked(url: str) -> str:
+        if url.partition("://")[0].lower() not in schemes:
+            raise ValueError(f"must begin with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+        return url
+
+    return AfterValidator(checked)
+
+
+HttpUrl = Annotated[str, _url_with("http", "https")]
+BoltUrl = Annotated[str, _url_with("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="AUTOMEM_", env_ignore_empty=True, validate_by_name=True, frozen=True)
 
@@ -26,27 +39,27 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = ZoneInfo("UTC")
     first_day: date = date(2020, 1, 1)
 
-    api_url: str | None = None
+    api_url: HttpUrl | None = None
     api_token: SecretStr | None = None
     admin_token: SecretStr | None = Field(None, validation_alias="ADMIN_API_TOKEN")
     allowed_origins: str = ""
-    dagster_url: str | None = None
+    dagster_url: HttpUrl | None = None
 
-    neo4j_uri: str | None = Field(None, validation_alias="NEO4J_URI")
+    neo4j_uri: BoltUrl | None = Field(None, validation_alias="NEO4J_URI")
     neo4j_username: str = Field("neo4j", validation_alias="NEO4J_USERNAME")
     neo4j_password: SecretStr = Field(SecretStr(""), validation_alias="NEO4J_PASSWORD")
-    qdrant_url: str | None = Field(None, validation_alias="QDRANT_URL")
+    qdrant_url: HttpUrl | None = Field(None, validation_alias="QDRANT_URL")
     qdrant_api_key: SecretStr | None = Field(None, validation_alias="QDRANT_API_KEY")
     dagster_postgres_url: SecretStr | None = Field(None, validation_alias="DAGSTER_POSTGRES_URL")
 
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_file: str = "onnx/model_quantized.onnx"
-    embedding_url: str | None = None
+    embedding_url: HttpUrl | None = None
     embedding_api_key: SecretStr | None = None
     models_dir: Folder = platformdirs.user_cache_path("automem") / "models"
 
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
-    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    openai_base_url: HttpUrl | None = Field(None, validation_alias="OPENAI_BASE_URL")
     chat_model: str = CHAT_MODEL
     reasoning_effort: ReasoningEffort | None = None
     model_timeout: float = Field(120, gt=0)
@@ -82,4 +95,4 @@ def load_settings() -> Settings:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
         variable = name if name.isupper() else f"AUTOMEM_{name.upper()}"
-        raise Misconfigured(f"{variable}: {problem['msg']}") from None
+        raise Misconfigured(f"{variable}: {problem['msg'].removeprefix('Value error, ')}") from None

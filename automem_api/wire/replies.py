@@ -291,6 +291,8 @@ class Night(TypedDict):
     changes: list[Change]
     usage: NotRequired[dict[str, int]]
     carried_over: NotRequired[int]
+    # The stages that have yet to do this night, or to do it again.
+    unfinished: NotRequired[list[str]]
     run_id: NotRequired[str]
     run_url: NotRequired[str]
 

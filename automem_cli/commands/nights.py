@@ -33,9 +33,9 @@ def night(
     `automem night --from 2026-02-12 --to 2026-05-03`
     """
     from automem_cli import sleeping
-    from automem_core.settings import load_settings
+    from automem_cli.connection import store_settings
 
-    settings = load_settings()
+    settings = store_settings()
     if day and (first or last):
         raise BadInput("Give either DAY or --from and --to")
     yesterday = settings.calendar.yesterday(system_clock())
@@ -56,13 +56,15 @@ def rewind(
 
     What agents stored stays, and so do people's corrections. The next night's run does those nights again.
     """
-    from automem_core.settings import load_settings
+    from automem_cli.connection import store_settings
+    from automem_cli.sleeping import check_space
     from automem_dagster.stages import redo
     from automem_dagster.stages.run import Run
 
-    settings = load_settings()
+    settings = store_settings()
     first = _ended_day(day, settings.calendar)
     with closing(Run(settings, "rewind")) as run:
+        check_space(run, space)
         names = [s.id for s in run.graph.spaces() if space in (None, s.id) and s.sealed and s.sealed >= first]
         if names and not yes:
             typer.confirm(

@@ -70,8 +70,8 @@ def revoke(name: Name, json: Json = False) -> None:
 
 @contextmanager
 def _graph() -> Iterator["Graph"]:
+    from automem_cli.connection import store_settings
     from automem_core.graph import open_graph
-    from automem_core.settings import load_settings
 
-    with closing(open_graph(load_settings())) as graph:
+    with closing(open_graph(store_settings())) as graph:
         yield graph

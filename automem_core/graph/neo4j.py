@@ -114,7 +114,8 @@ class Neo4jGraph:
                 raise Misconfigured(f"Neo4j refused NEO4J_USERNAME and NEO4J_PASSWORD ({code})") from error
             # Client errors too: Neo4j calls it one when it shuts down, times out or runs out of memory. Their
             # messages can quote a value.
-            raise GraphUnavailable(f"Neo4j is not available: {code or str(error).splitlines()[0]}") from error
+            cause = code or str(error).splitlines()[0].rstrip(":")
+            raise GraphUnavailable(f"Neo4j is not available at NEO4J_URI: {cause}") from error
 
 
 class _Transaction:

@@ -7,6 +7,7 @@ import httpx
 import psutil
 import pytest
 
+from automem_cli.connection import announced
 from automem_core.records import STAGES
 from tests.support.command import free_port
 from tests.support.stories import RUNS
@@ -49,8 +50,11 @@ def test_help_loads_no_model_and_no_server():
         (["recall", "x"], {"SLEEP_QUALITY": "deep"}, "SLEEP_QUALITY"),
         (["recall", "x"], {"AUTOMEM_TIMEZONE": "Mars/Olympus"}, "AUTOMEM_TIMEZONE"),
         (["serve", "--host", "0.0.0.0"], {}, "needs a token"),
+        (["rewind", "2025-03-01", "--space", "anna"], {}, "no space named 'anna'"),
+        (["token", "list"], {"NEO4J_URI": "http://127.0.0.1:7474"}, "NEO4J_URI: must begin with bolt://"),
+        (["token", "list"], {"OPENAI_BASE_URL": "127.0.0.1:11434/v1"}, "OPENAI_BASE_URL: must begin with http://"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_bad_input_gets_one_clear_line(automem, arguments, environment, cause):
     finished = automem(*arguments, **environment)
@@ -65,6 +69,14 @@ def test_tokens_are_created_listed_and_revoked(automem):
     (listed,) = automem.json("token", "list")
     assert (listed["spaces"], listed["clearance"], bool(listed["revoked_at"])) == (["ana"], 2, True)
     assert secret.encode() not in (automem.home / "graph.sqlite").read_bytes()
+
+
+def test_a_command_refuses_another_graph_than_its_homes_server_has(automem, settings):
+    automem.home.mkdir()
+    with announced(settings.model_copy(update={"neo4j_uri": "bolt://elsewhere"}), "http://127.0.0.1:1", "unused"):
+        finished = automem("token", "create", "laptop")
+    assert (finished.returncode, "NEO4J_URI is unset here" in finished.stderr) == (1, True)
+    assert not (automem.home / "graph.sqlite").exists()
 
 
 def test_with_no_server_history_is_imported_slept_on_and_rewound(automem, tmp_path):

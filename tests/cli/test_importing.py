@@ -155,7 +155,8 @@ def test_an_export_imports_whole_into_either_store(embedded, world, cli, tmp_pat
     source.api.associate(ids[1], ids[2], type="LEADS_TO")
     source.sleep(1, DAYS)
     cli(source)("export", tmp_path / name)
-    assert cli(world).json("import", tmp_path / name)["stored"] > len(EVERYTHING)
+    imported = cli(world).json("import", tmp_path / name)
+    assert (imported["stored"] > len(EVERYTHING), imported["skipped"]) == (True, 0)
     assert state(world) == state(source)
     assert world.api.history(ids[0])["edits"] == source.api.history(ids[0])["edits"] != []
     assert world.sleep(DAYS) == []

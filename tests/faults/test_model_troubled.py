@@ -6,7 +6,7 @@ from dataclasses import replace
 import dagster as dg
 import pytest
 
-from automem_core.errors import ModelUnavailable
+from automem_core.errors import Misconfigured, ModelUnavailable
 from automem_core.records import STAGES
 from automem_dagster.reasoner.model.chat import FAILURES_IN_A_ROW
 from automem_dagster.sleeping import RETRIES
@@ -62,6 +62,18 @@ def test_a_wrong_key_is_named_and_tried_once_for_all_spaces(automem, settings, m
     assert night.returncode == 1
     assert night.stderr.count("refused OPENAI_API_KEY") == 3
     assert len(model.asked("Induction")) == 1
+    assert "Not finished: induced_schemas, patterns" in night.stdout
+    with started(settings, space=world.space) as world:
+        world.clock.now = at(2)
+        assert world.api.nights()[0]["unfinished"][0] == "induced_schemas"
+        assert "\nautomem_last_good_night_age_seconds +Inf" in world.http.get("/metrics").text
+
+
+def test_an_endpoint_that_answers_with_a_web_page_is_named(embedded, model):
+    model.reply = lambda path, request: (200, "<html>Sign in</html>")
+    embedded.note(1, *RUNS[:3])
+    with pytest.raises(Misconfigured, match="OPENAI_BASE_URL"):
+        embedded.sleep(1, **model.settings)
 
 
 def test_a_model_that_is_down_is_not_waited_for_by_every_space(embedded, model):

@@ -38,6 +38,7 @@ function report(night) {
       "section.card",
       h("div.row", h("h1", `Night of ${day(night.night)}`), run),
       h("dl", figures.map(([name, count]) => h("div", h("dt", name), h("dd", count)))),
+      night.unfinished && h("p.notice", `Not finished: ${night.unfinished.join(", ")}.`),
       night.carried_over > 0 && h("p.note", `${counted(night.carried_over, "item")} left for the next night.`),
     ),
     groups.map(([name, changes]) => changes.length > 0 && h("section.card", h("h2", name), changes.map(row))),

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import openai
+from openai.types.chat import ChatCompletion
 
 from automem_core.errors import AutomemError, Misconfigured, ModelUnavailable
 from automem_core.settings import Settings, revealed
@@ -69,6 +70,8 @@ class Chat:
             if error.code in _INPUT_REFUSED:
                 return Reply()
             raise _explained(error) from None
+        if not isinstance(reply, ChatCompletion):
+            raise Misconfigured("The chat model's endpoint did not answer with a completion. Check OPENAI_BASE_URL.")
         finished = (choice.message.content for choice in reply.choices or [] if choice.finish_reason == "stop")
         return Reply(next(finished, None) or "", reply.usage.total_tokens if reply.usage else 0)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import count
 from typing import Any
 
 from msgspec.structs import replace
@@ -53,11 +52,14 @@ class Reader:
         self, order: Sequence[str], keep: Callable[[Memory], bool], page: int = 100, **where: Any
     ) -> Iterator[Memory]:
         """Matches in order, read only as far as they are used."""
-        for offset in count(step=page):
+        offset = 0
+        while True:
             found = self.tx.find(Memory, **where, **self.visible, order=order, limit=page, offset=offset)
             yield from filter(keep, self._show(found))
             if len(found) < page:
                 return
+            # Each read sorts every match, so there must be few.
+            offset, page = offset + page, 2 * page
 
     def edges(self, **where: Any) -> list[Edge]:
         """Edges whose two ends may be seen."""

@@ -1,6 +1,6 @@
 """Clients that store and recall without pause, against a real server, while nights run in another process.
 
-    uv run python benchmarks/load.py [--seconds 300] [--clients 32]
+    uv run python benchmarks/load.py [--seconds 300] [--clients 32] [--stores 0.3]
 
 The stores are embedded ones in a temporary folder, unless NEO4J_URI or QDRANT_URL name others. Give it throwaway
 ones: it leaves its spaces there. Exits with 1 after any error, failed night or lost write. Linux only.
@@ -32,7 +32,6 @@ TOKEN = uuid.uuid4().hex
 SPACES = 4
 # What the nights work on. It lies in the very spaces that the clients use, so they meet at the same locks.
 HISTORY_DAYS, NOTES_A_DAY = 30, 15
-SHARE_OF_STORES = 0.3
 MOST_REQUESTS = 100_000
 MEMORY_SAMPLES = 10
 
@@ -59,8 +58,8 @@ def write_history(api, first, seed):
 
 
 class Load:
-    def __init__(self, url, spaces, seconds):
-        self.url, self.spaces = url, spaces
+    def __init__(self, url, spaces, seconds, stores):
+        self.url, self.spaces, self.stores = url, spaces, stores
         self.notes, self.questions = list(sentences(NOTES, 5_000, 100)), list(sentences(QUESTIONS, 5_000, 101))
         self.seconds = {"store": [], "recall": []}
         self.errors, self.stored = [], {space: set() for space in spaces}
@@ -73,7 +72,7 @@ class Load:
             for n in range(MOST_REQUESTS):
                 if (began := time.monotonic()) > self.deadline:
                     return
-                kind = "store" if rng.random() < SHARE_OF_STORES else "recall"
+                kind = "store" if rng.random() < self.stores else "recall"
                 try:
                     if kind == "store":
                         stored.add(api.store(f"{rng.choice(self.notes)} Ticket {number}-{n}.", tags=["load"]))
@@ -105,7 +104,7 @@ class Load:
         for space, stored in self.stored.items():
             with Client(self.url, token=TOKEN, space=space) as api:
                 found = set()
-                for offset in range(0, 2 * len(stored), 200):
+                for offset in range(0, len(stored), 200):
                     page = api.request("GET", "/memory/by-tag", tags="load", limit=200, offset=offset)
                     found |= {memory["id"] for memory in page["memories"]}
                 health = api.request("GET", "/health")
@@ -114,7 +113,7 @@ class Load:
         return lost, unindexed
 
 
-def measure(home, seconds, clients):
+def measure(home, seconds, clients, stores):
     # No key, so that a benchmark never runs up a bill.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
     environment |= {"AUTOMEM_HOME": home, "AUTOMEM_API_TOKEN": TOKEN}
@@ -127,7 +126,7 @@ def measure(home, seconds, clients):
                 health = api.request("GET", "/health")
         print(f"{health['graph']} and {health['index']}: {clients} clients in {SPACES} spaces for {seconds:g} s")
 
-        load = Load(url, spaces, seconds)
+        load = Load(url, spaces, seconds, stores)
         nights = pool.submit(load.nights, environment, first)
         running = [pool.submit(load.client, number) for number in range(clients)]
         for sample in range(1, MEMORY_SAMPLES + 1):
@@ -143,6 +142,8 @@ def measure(home, seconds, clients):
         codes, (lost, unindexed) = nights.result(), load.losses()
 
     for kind, times in load.seconds.items():
+        if not times:
+            continue
         p50, p95, p99, worst = np.percentile(times, [50, 95, 99, 100]) * 1000
         rate = len(times) / seconds
         print(f"{kind:6} {rate:6.1f} a second   p50 {p50:.0f}  p95 {p95:.0f}  p99 {p99:.0f}  worst {worst:.0f} ms")
@@ -158,6 +159,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--stores", type=float, default=0.3, help="their share of the requests")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(folder, arguments.seconds, arguments.clients) else 1)
+        sys.exit(0 if measure(folder, arguments.seconds, arguments.clients, arguments.stores) else 1)

@@ -70,10 +70,9 @@ def by_tag(service: Api, access: Caller, tags: SomeTags, limit: PageSize = 20, o
     """Stated memories with any of the tags, closed ones included."""
     selection = Selection(tags=tuple(tags), exact_tags=True, current_only=False)
     with service.reading(access) as reader:
-        found = reader.scan(
-            ["-importance", "-timestamp", "id"], selection.covers, **selection.where(reader.at), kind="memory"
-        )
-        page = [record(memory, reader.at) for memory in islice(found, offset, offset + limit + 1)]
+        order, end = ["-importance", "-timestamp", "id"], offset + limit + 1
+        found = reader.scan(order, selection.covers, end, **selection.where(reader.at), kind="memory")
+        page = [record(memory, reader.at) for memory in islice(found, offset, end)]
     return {
         "status": "success",
         "tags": tags,

@@ -1,5 +1,6 @@
 """The index on a Qdrant server, which several API processes may share."""
 
+import secrets
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -48,8 +49,7 @@ class ServerIndex:
 
     def cursor(self, space: str) -> int:
         with self._opened():
-            found = self._client.retrieve(self._collection, [cursor_id(space)])
-        return int(found[0].payload["cursor"]) if found and found[0].payload else 0
+            return self._progress(space).get("cursor", 0)
 
     def apply(self, space: str, points: Sequence[Point], removed: Sequence[str], cursor: int, since: int = 0) -> None:
         upserts = [
@@ -63,24 +63,25 @@ class ServerIndex:
             )
             for id, point in zip(swap_ids(space, [point.id for point in points]), points, strict=True)
         ]
-        if not since:
-            # First, so that a `clear` which takes any of these points takes this too.
-            upserts.insert(0, models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": 0}))
         # A process that is slower than another must not undo what that one has applied since.
         not_newer = models.FieldCondition(key="cursor", range=models.Range(lte=cursor))
-        unbroken: list[models.Condition] = [
-            models.HasIdCondition(has_id=[cursor_id(space)]),
-            models.FieldCondition(key="cursor", range=models.Range(gte=since, lte=cursor)),
-        ]
         with self._opened():
+            if not since:
+                self._begin_build(space)
+            progress = self._progress(space)
+            if not (progress and since <= progress["cursor"] <= cursor):
+                return
             if removed:
                 gone = models.HasIdCondition(has_id=[*swap_ids(space, removed)])
                 self._client.delete(self._collection, models.Filter(must=[gone, not_newer]))
             for start in range(0, len(upserts), POINTS_PER_REQUEST):
                 some = upserts[start : start + POINTS_PER_REQUEST]
                 self._client.upsert(self._collection, some, update_filter=models.Filter(must=[not_newer]))
-            # Last, so that it claims nothing that is not there.
-            self._client.set_payload(self._collection, {"cursor": cursor}, models.Filter(must=unbroken))
+            # Last, and only if no `clear` came between, so that it claims nothing that is not there.
+            note = models.HasIdCondition(has_id=[cursor_id(space)])
+            same_build = models.FieldCondition(key="build", match=models.MatchValue(value=progress["build"]))
+            unbroken = models.Filter(must=[note, same_build, not_newer])
+            self._client.set_payload(self._collection, {"cursor": cursor}, unbroken)
 
     def search(self, search: Search) -> Hits:
         where = _filter(search.space, search.conditions)
@@ -121,6 +122,15 @@ class ServerIndex:
     def close(self) -> None:
         self._ready = False
 
+    def _begin_build(self, space: str) -> None:
+        """A build lasts from one `clear` to the next. Its number tells a stalled process that its points are gone."""
+        note = models.PointStruct(id=cursor_id(space), vector={}, payload={"cursor": 0, "build": secrets.randbits(48)})
+        self._client.upsert(self._collection, [note], update_mode=models.UpdateMode.INSERT_ONLY)
+
+    def _progress(self, space: str) -> dict[str, int]:
+        found = self._client.retrieve(self._collection, [cursor_id(space)])
+        return (found and found[0].payload) or {}
+
     @contextmanager
     def _opened(self) -> Iterator[None]:
         if time.monotonic() < self._silent_until:
@@ -155,7 +165,7 @@ class ServerIndex:
         ranged = models.IntegerIndexParams(type=integer, lookup=False, range=True, enable_hnsw=False)
         schema: dict[str, models.PayloadSchemaParams] = {
             **dict.fromkeys(KEYWORD_FIELDS, models.KeywordIndexParams(type=keyword, is_tenant=True)),
-            **dict.fromkeys(EXACT_FIELDS, exact),
+            **dict.fromkeys((*EXACT_FIELDS, "build"), exact),
             **dict.fromkeys((*RANGE_FIELDS, "cursor"), ranged),
         }
         for name in schema.keys() - self._client.get_collection(self._collection).payload_schema.keys():

@@ -1,12 +1,15 @@
 """What every index promises: the embedded one, the server's adapter on the client's local mode, and a real server."""
 
+import itertools
 import socket
 import uuid
+from functools import partial
 
 import pytest
 from qdrant_client import QdrantClient
 
 from automem_api.index import open_index
+from automem_api.index.follower import advance
 from automem_api.index.protocol import Condition, Point, Search
 from automem_api.index.server import ServerIndex
 from automem_core.errors import IndexUnavailable
@@ -120,6 +123,57 @@ def test_a_slower_process_does_not_undo_a_faster_ones_changes(index):
     index.apply("one", [point(A, clearance=0)], [B], 2)
     assert (index.cursor("one"), index.count("one", [])) == (5, 2)
     assert index.count("one", [Condition("clearance", at_most=0)]) == 0
+
+
+class Stalling:
+    """A client whose process stalls before one of its calls, while another process does something."""
+
+    def __init__(self, client, calls, meanwhile):
+        self.client, self.calls, self.meanwhile = client, calls, meanwhile
+
+    def __getattr__(self, name):
+        self.calls -= 1
+        if self.calls == -1:
+            self.meanwhile()
+        return getattr(self.client, name)
+
+
+def first_page(index):
+    index.apply("one", [point(A)], [], 1)
+
+
+def second_page(index):
+    index.apply("one", [point(B)], [], 2, since=1)
+
+
+def clearing(index):
+    index.clear("one")
+
+
+def rebuilding(index):
+    clearing(index)
+    first_page(index)
+
+
+@pytest.mark.parametrize("meanwhile", [first_page, second_page, clearing, rebuilding])
+@pytest.mark.parametrize("stalled", [first_page, second_page, clearing])
+def test_wherever_a_process_stalls_a_shared_index_claims_no_page_that_it_lacks(stalled, meanwhile):
+    for calls in itertools.count():
+        client, shared = QdrantClient(":memory:"), projection()
+        other = ServerIndex(client, shared)
+        first_page(other)
+        stalled(ServerIndex(stalling := Stalling(client, calls, partial(meanwhile, other)), shared))
+        assert {*(A, B)[: other.cursor("one")]} <= {*search(other).by_meaning}, f"stalled after {calls} calls"
+        if stalling.calls >= 0:
+            break
+
+
+def test_a_memory_that_changes_again_before_its_page_is_read_is_still_in_that_page(world):
+    id = world.api.store("The gate is green.")
+    counter = world.service.graph.counter(world.space)
+    world.api.edit(id, tags=["garden"])
+    points, _, cursor = advance(world.service.graph, world.space, 0, counter)
+    assert ([point.id for point in points], cursor) == ([id], counter)
 
 
 def test_a_silent_server_is_waited_for_once():

@@ -1,6 +1,6 @@
 """Clients that store and recall without pause, against a real server, while nights run in another process.
 
-    uv run python benchmarks/load.py [--seconds 300] [--clients 32] [--stores 0.3]
+    uv run python benchmarks/load.py [--seconds 300] [--clients 32] [--stores 0.3] [--no-nights]
 
 The stores are embedded ones in a temporary folder, unless NEO4J_URI or QDRANT_URL name others. Give it throwaway
 ones: it leaves its spaces there. Exits with 1 after any error, failed night or lost write. Linux only.
@@ -113,7 +113,7 @@ class Load:
         return lost, unindexed
 
 
-def measure(home, seconds, clients, stores):
+def measure(home, seconds, clients, stores, nights):
     # No key, so that a benchmark never runs up a bill.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
     environment |= {"AUTOMEM_HOME": home, "AUTOMEM_API_TOKEN": TOKEN}
@@ -127,7 +127,7 @@ def measure(home, seconds, clients, stores):
         print(f"{health['graph']} and {health['index']}: {clients} clients in {SPACES} spaces for {seconds:g} s")
 
         load = Load(url, spaces, seconds, stores)
-        nights = pool.submit(load.nights, environment, first)
+        sleeping = pool.submit(load.nights, environment, first) if nights else None
         running = [pool.submit(load.client, number) for number in range(clients)]
         for sample in range(1, MEMORY_SAMPLES + 1):
             time.sleep(seconds / MEMORY_SAMPLES)
@@ -139,7 +139,7 @@ def measure(home, seconds, clients, stores):
             )
         for client in running:
             client.result()
-        codes, (lost, unindexed) = nights.result(), load.losses()
+        codes, (lost, unindexed) = sleeping.result() if sleeping else [], load.losses()
 
     for kind, times in load.seconds.items():
         if not times:
@@ -160,6 +160,7 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--stores", type=float, default=0.3, help="their share of the requests")
+    parser.add_argument("--nights", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(0 if measure(folder, arguments.seconds, arguments.clients, arguments.stores) else 1)
+        sys.exit(0 if measure(folder, **vars(arguments)) else 1)

@@ -67,9 +67,13 @@ class Neo4jGraph:
 
     @contextmanager
     def write(self, space: str, seconds: float = WRITE_SECONDS) -> Iterator[Transaction]:
-        with self._session() as session, session.begin_transaction(timeout=seconds) as tx:
+        with self._session() as session:
+            # The session rolls it back, not `with`: after a failed query the driver has pooled the connection, and
+            # the transaction's own exit would read from it while another thread does.
+            tx = session.begin_transaction(timeout=seconds)
             tx.run(_LOCK, space=space).consume()
             yield (written := _Transaction(tx.run, space))
+            tx.commit()
         if written.counter is not None:
             self._whole[space] = written.counter
 

@@ -1,7 +1,7 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import httpx
@@ -10,7 +10,7 @@ import pytest
 
 from automem_api.client import Client, Unavailable
 from automem_core.graph import open_graph
-from automem_core.records import FORMAT_VERSION
+from automem_core.records import FORMAT_VERSION, Space
 from automem_core.settings import Settings
 from tests.support.stores import OFFERED, as_environment, needs, neo4j_driver
 from tests.support.waiting import eventually
@@ -82,6 +82,17 @@ def test_a_recall_that_a_frozen_writer_keeps_from_catching_up_is_degraded(settin
     with closing(open_graph(settings)) as other, other.write(world.space), started(settings, space=world.space) as late:
         reply = late.api.request("GET", "/recall", query="boiler", as_of=at(2))
     assert (reply["count"], "takes no write" in reply["degraded"]) == (1, True)
+
+
+def test_a_write_that_neo4j_refuses_leaves_alone_the_one_that_gets_its_connection(settings, neo4j):
+    with closing(open_graph(Settings(**dict(settings) | neo4j))) as graph:
+        with ExitStack() as later, pytest.raises(Unavailable, match="Neo.ClientError"), graph.write("one") as refused:
+            try:
+                refused.find(Space, limit=-1)
+            finally:
+                # As another thread would, between the failure and the end of its block.
+                later.enter_context(graph.write("two")).put([Space(space="two", id="two", counter=7)])
+        assert graph.counter("two") == 7
 
 
 @on_linux

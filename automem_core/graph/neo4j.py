@@ -21,6 +21,7 @@ from automem_core.graph.tables import (
     encode,
     is_collection,
 )
+from automem_core.graph.turns import Turns
 from automem_core.memory import Record
 from automem_core.records import FORMAT_VERSION, RELATIONS, Edge, Space
 
@@ -30,6 +31,8 @@ CONNECT_SECONDS = 3
 WRITE_SECONDS = 600
 # How long a recall waits for another process's write.
 FOLLOW_SECONDS = 5
+# A look-up of up to this many keys comes back as one row. More are streamed, to spare the server's heap.
+MOST_KEYS_COLLECTED = 1_000
 _EDGES = TABLES[Edge]
 # Neo4j locks what a transaction writes to, until it ends.
 _LOCK = "MERGE (lock:Lock {space: $space}) SET lock.held = true REMOVE lock.held"
@@ -50,6 +53,8 @@ class Neo4jGraph:
             )
         except ConfigurationError as error:
             raise Misconfigured(f"NEO4J_URI: {error}") from error
+        self._turns = Turns()
+        # Each space's last change that is known to show whole.
         self._whole: dict[str, int] = {}
         with self._session() as session:
             version = max(session.run("MATCH (n:Format) RETURN n.version").value(), default=0)
@@ -68,28 +73,32 @@ class Neo4jGraph:
     @contextmanager
     def write(self, space: str, seconds: float = WRITE_SECONDS) -> Iterator[Transaction]:
         with self._session() as session:
-            # The session rolls it back, not `with`: after a failed query the driver has pooled the connection, and
-            # the transaction's own exit would read from it while another thread does.
-            tx = session.begin_transaction(timeout=seconds)
-            tx.run(_LOCK, space=space).consume()
+            # The turn ends once the lock is held, so that the next writer is ready when this one commits.
+            with self._turns.take(space):
+                # The session rolls it back, not `with`: after a failed query the driver has pooled the connection,
+                # and the transaction's own exit would read from it while another thread does.
+                tx = session.begin_transaction(timeout=seconds)
+                tx.run(_LOCK, space=space).consume()
             yield (written := _Transaction(tx.run, space))
             tx.commit()
         if written.counter is not None:
             self._whole[space] = written.counter
 
     def counter(self, space: str) -> int:
+        before = self._whole.get(space, 0)
         with self.read(space) as tx:
-            counter = max((value for (value,) in tx.values(Space, ["counter"], id=space)), default=0)
-        if counter != self._whole.get(space, 0):
+            counter = _counter(tx, space)
+        # This process may have written more during the read.
+        if not before <= counter <= self._whole.get(space, 0):
             # A commit's nodes show before its index entries do, but its locks go last.
             try:
-                with self.write(space, FOLLOW_SECONDS):
-                    self._whole[space] = counter
+                with self.write(space, FOLLOW_SECONDS) as tx:
+                    self._whole[space] = counter = _counter(tx, space)
             except GraphUnavailable as error:
                 raise SpaceLocked(
                     f"The index cannot follow this space while Neo4j takes no write to it. {error}"
                 ) from error
-        return int(counter)
+        return counter
 
     def counters(self) -> dict[str, int]:
         with self._session() as session:
@@ -122,6 +131,10 @@ class Neo4jGraph:
             raise GraphUnavailable(f"Neo4j is not available at NEO4J_URI: {cause}") from error
 
 
+def _counter(tx: Transaction, space: str) -> int:
+    return max((value for (value,) in tx.values(Space, ["counter"], id=space)), default=0)
+
+
 class _Transaction:
     def __init__(self, run: Callable[..., neo4j.Result], space: str) -> None:
         self._run = run
@@ -135,13 +148,14 @@ class _Transaction:
         table = TABLES[record]
         sort = ", ".join(f"n.{name[1:]} DESC" if name.startswith("-") else f"n.{name}" for name in order)
         page = f"{sort and f'ORDER BY {sort}'} SKIP $offset {'' if limit is None else 'LIMIT $limit'}"
-        ending = f"WITH n {page} RETURN n.body{', n.vector' * table.has_vector}"
-        found = (decode(record, *cells) for cells in self._query(table, where, ending, offset=offset, limit=limit))
+        columns = ["body", "vector"] if table.has_vector else ["body"]
+        rows = self._select(table, where, columns, f"WITH n {page}", offset=offset, limit=limit)
+        found = (decode(record, *cells) for cells in rows)
         # A scan can meet a node twice, if a write moves it along the index meanwhile.
         return list({one.id: one for one in found}.values())
 
     def values(self, record: type[Record], columns: Sequence[str], /, **where: Any) -> list[tuple[Any, ...]]:
-        return self._query(TABLES[record], where, f"RETURN {', '.join(f'n.{name}' for name in columns)}")
+        return self._select(TABLES[record], where, columns)
 
     def tally(self, record: type[Record], column: str, /, **where: Any) -> dict[Any, int]:
         return dict(self._query(TABLES[record], where, f"RETURN n.{column}, count(n)"))
@@ -164,6 +178,17 @@ class _Transaction:
 
     def remove(self, record: type[Record], /, **where: Any) -> None:
         self._query(TABLES[record], where, "DETACH DELETE n")
+
+    def _select(
+        self, table: Table, where: dict[str, Any], columns: Sequence[str], page: str = "", **more: Any
+    ) -> list[tuple[Any, ...]]:
+        cells = ", ".join(f"n.{name}" for name in columns)
+        keys = where.get("id", where.get("subject"))
+        if not is_collection(keys) or len(keys) > MOST_KEYS_COLLECTED:
+            return self._query(table, where, f"{page} RETURN {cells}", **more)
+        # The driver gives up the GIL several times for each row, which among many threads is most of a read's cost.
+        collected = self._query(table, where, f"{page} RETURN collect([{cells}])", **more)
+        return [tuple(row) for (rows,) in collected for row in rows if None not in row]
 
     def _query(self, table: Table, where: dict[str, Any], ending: str, **more: Any) -> list[tuple[Any, ...]]:
         if any(is_collection(condition) and not condition for condition in where.values()):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import msgspec
 
@@ -104,7 +104,7 @@ def cell(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def is_collection(condition: object) -> bool:
+def is_collection(condition: object) -> TypeGuard[Collection[Any]]:
     return isinstance(condition, Collection) and not isinstance(condition, str)
 
 

@@ -1,6 +1,8 @@
 import sqlite3
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -86,13 +88,28 @@ def test_a_recall_that_a_frozen_writer_keeps_from_catching_up_is_degraded(settin
 
 def test_a_write_that_neo4j_refuses_leaves_alone_the_one_that_gets_its_connection(settings, neo4j):
     with closing(open_graph(Settings(**dict(settings) | neo4j))) as graph:
-        with ExitStack() as later, pytest.raises(Unavailable, match="Neo.ClientError"), graph.write("one") as refused:
+        with ExitStack() as later, pytest.raises(Unavailable, match="ClientError"), graph.write("one") as refused:
             try:
                 refused.find(Space, limit=-1)
             finally:
                 # As another thread would, between the failure and the end of its block.
                 later.enter_context(graph.write("two")).put([Space(space="two", id="two", counter=7)])
         assert graph.counter("two") == 7
+
+
+def test_writers_that_wait_for_a_space_on_neo4j_get_it_in_the_order_they_came(settings, neo4j):
+    order = []
+
+    def write(number):
+        with graph.write("one"):
+            order.append(number)
+
+    with closing(open_graph(Settings(**dict(settings) | neo4j))) as graph:
+        with ThreadPoolExecutor(6) as pool, graph.write("one"):
+            for number in range(6):
+                pool.submit(write, number)
+                time.sleep(0.1)
+        assert order == [*range(6)]
 
 
 @on_linux
